@@ -1,0 +1,35 @@
+"""The command group, and how errors reach the user."""
+
+import logging
+from typing import Any
+
+import click
+from pytextdet.cli.train import train
+
+from pytextdet.errors import InputError, MissingExtraError
+
+
+class _Group(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:
+            raise  # click ends quietly on a closed pipe
+        except (InputError, MissingExtraError) as error:
+            raise click.ClickException(str(error)) from error
+        except OSError as error:
+            named = f"{error.filename}: {error.strerror}" if error.filename else str(error)
+            raise click.ClickException(named) from error
+
+
+@click.group(cls=_Group, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="pytextdet")
+def main() -> None:
+    """Find text in images, score detectors, and train your own."""
+    messages = logging.getLogger("pytextdet")
+    messages.handlers = [logging.StreamHandler()]
+    messages.setLevel(logging.INFO)
+    messages.propagate = False
+
+
+main.add_command(train)

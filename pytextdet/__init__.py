@@ -1,0 +1,21 @@
+"""Find text in images: `Detector().detect("sign.jpg")`."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from pytextdet.errors import InputError
+
+if TYPE_CHECKING:
+    from pytextdet.detection.detector import Detector
+    from pytextdet.geometry import Detections
+
+__all__ = ["Detections", "Detector", "InputError"]
+
+# Imported on first use, so that `textdet --help` does not wait for NumPy and ONNX Runtime.
+_LAZY = {"Detector": "pytextdet.detection.detector", "Detections": "pytextdet.geometry"}
+
+
+def __getattr__(name: str) -> object:
+    if name not in _LAZY:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(_LAZY[name]), name)

@@ -1,0 +1,1 @@
+"""From images to boxes. Validation, `eval` and `detect` all go through `Detector`."""

@@ -1,0 +1,43 @@
+"""Runs an exported model on ONNX Runtime, on the CPU."""
+
+import os
+import threading
+from pathlib import Path
+
+import numpy as np
+
+from pytextdet.errors import InputError
+from pytextdet.methods.spec import ModelSpec
+
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read when the library loads
+
+import onnxruntime
+
+
+class OnnxRuntime:
+    """Keeps one session for each thread count that it is asked for."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._graph = path.read_bytes()  # from bytes, a graph cannot name other files to read
+        self._sessions: dict[int, onnxruntime.InferenceSession] = {}
+        self._lock = threading.Lock()
+        metadata = self._session(1).get_modelmeta().custom_metadata_map
+        self.spec = ModelSpec.from_metadata(metadata, path)
+
+    def run(self, images: np.ndarray, threads: int) -> np.ndarray:
+        return self._session(threads).run(None, {"images": images})[0]
+
+    def _session(self, threads: int) -> onnxruntime.InferenceSession:
+        with self._lock:
+            if threads not in self._sessions:
+                options = onnxruntime.SessionOptions()
+                options.intra_op_num_threads = threads
+                options.log_severity_level = 4  # failures are raised; do not print them too
+                try:
+                    self._sessions[threads] = onnxruntime.InferenceSession(
+                        self._graph, options, ["CPUExecutionProvider"]
+                    )
+                except Exception as error:  # its error types share no base class
+                    raise InputError(f"{self._path}: cannot load it as ONNX: {error}") from error
+            return self._sessions[threads]

@@ -1,0 +1,26 @@
+"""Runs a checkpoint, or a model in training, on torch."""
+
+import numpy as np
+import torch
+
+from pytextdet.methods.model import Model
+from pytextdet.methods.spec import ModelSpec
+
+
+class TorchRuntime:
+    def __init__(self, model: Model) -> None:
+        self.model = model.eval()
+
+    @property
+    def spec(self) -> ModelSpec:
+        return self.model.spec
+
+    def run(self, images: np.ndarray, threads: int) -> np.ndarray:
+        before = torch.get_num_threads()
+        torch.set_num_threads(threads)
+        try:
+            with torch.inference_mode():
+                batch = torch.tensor(images, device=self.model.mean.device)
+                return self.model(batch).contiguous().cpu().numpy()
+        finally:
+            torch.set_num_threads(before)

@@ -1,0 +1,5 @@
+"""Polygons, and the `Detections` type. Points are (x, y) pixels, with y pointing down."""
+
+from pytextdet.geometry.detections import Detections
+
+__all__ = ["Detections"]

@@ -1,0 +1,43 @@
+"""Measuring, ordering and offsetting polygons, each a (K, 2) array of x, y."""
+
+import numpy as np
+import pyclipper
+
+_CLIPPER_SCALE = 64  # Clipper works on integers; this keeps 1/64 of a pixel
+
+
+def signed_area(polygon: np.ndarray) -> float:
+    """The area, positive if the points run clockwise on screen."""
+    x, y = np.asarray(polygon, np.float64).T
+    return float(x[:-1] @ y[1:] - x[1:] @ y[:-1] + x[-1] * y[0] - x[0] * y[-1]) / 2
+
+
+def perimeter(polygon: np.ndarray) -> float:
+    return float(np.hypot(*(np.concatenate([polygon[1:], polygon[:1]]) - polygon).T).sum())
+
+
+def clockwise_from_top_left(polygon: np.ndarray) -> np.ndarray:
+    """The same polygon, clockwise on screen from its top left.
+
+    A quadrilateral starts with the edge that points most nearly to the right, which is the top
+    of a word tilted by up to 45 degrees. Any other polygon starts at its least x + y.
+    """
+    if signed_area(polygon) < 0:
+        polygon = polygon[::-1]
+    if len(polygon) == 4:
+        dx, dy = (polygon[[1, 2, 3, 0]] - polygon).T
+        first = np.abs(np.arctan2(dy, dx)).argmin()
+    else:
+        first = polygon.sum(1).argmin()
+    return np.concatenate([polygon[first:], polygon[:first]])
+
+
+def offset(polygon: np.ndarray, distance: float) -> list[np.ndarray]:
+    """Grow a polygon by `distance` pixels, or shrink it if that is negative (Vatti clipping).
+
+    Shrinking can leave several pieces, or none.
+    """
+    path = np.rint(polygon * _CLIPPER_SCALE).astype(np.int64).tolist()
+    clipper = pyclipper.PyclipperOffset()
+    clipper.AddPath(path, pyclipper.JT_MITER, pyclipper.ET_CLOSEDPOLYGON)
+    return [np.array(p) / _CLIPPER_SCALE for p in clipper.Execute(distance * _CLIPPER_SCALE)]

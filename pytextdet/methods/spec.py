@@ -1,0 +1,64 @@
+"""All that a model file says besides its weights. Checkpoints and ONNX files share it."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+from pytextdet.errors import InputError
+from pytextdet.methods import method_module
+from pytextdet.settings import require, require_positive, updated
+
+FORMAT_VERSION = 1
+METADATA_KEY = "pytextdet"
+
+
+@dataclass(frozen=True)
+class Preprocessing:
+    """How an image becomes the network's input."""
+
+    scale: float = 1.0  # images are resized by this factor,
+    max_short_side: int = 1280  # or by less, if their shorter side would exceed this
+    mean: tuple[float, float, float] = (123.675, 116.28, 103.53)  # of RGB, 0 to 255
+    std: tuple[float, float, float] = (58.395, 57.12, 57.375)
+
+    def __post_init__(self) -> None:
+        require(self, "scale", 0 < self.scale <= 8, "above 0 and at most 8")
+        require_positive(self, "max_short_side")
+
+
+@dataclass(frozen=True)
+class ModelSpec:
+    method: str
+    architecture: Any  # the method's Architecture
+    decoding: Any  # the method's Decoding
+    preprocessing: Preprocessing = field(default_factory=Preprocessing)
+    about: dict[str, Any] = field(default_factory=dict)  # training data and scores, for people
+
+    def to_metadata(self) -> dict[str, str]:
+        return {METADATA_KEY: json.dumps({"format_version": FORMAT_VERSION, **asdict(self)})}
+
+    @classmethod
+    def from_metadata(cls, metadata: Mapping[str, str] | None, path: Path) -> "ModelSpec":
+        if not metadata or METADATA_KEY not in metadata:
+            raise InputError(f"{path}: not a textdet model: it has no {METADATA_KEY!r} metadata")
+        try:
+            stored = json.loads(metadata[METADATA_KEY])
+            if stored["format_version"] != FORMAT_VERSION:
+                raise InputError(
+                    f"it has model format {stored['format_version']}, and this release reads "
+                    f"format {FORMAT_VERSION}; upgrade textdet"
+                )
+            method = method_module(stored["method"])
+            return cls(
+                stored["method"],
+                updated(method.Architecture(), stored["architecture"]),
+                updated(method.Decoding(), stored["decoding"]),
+                updated(Preprocessing(), stored["preprocessing"]),
+                dict(stored["about"]),
+            )
+        except InputError as error:
+            raise InputError(f"{path}: {error}") from error
+        except (ValueError, KeyError, TypeError, AttributeError) as error:
+            raise InputError(f"{path}: damaged model metadata ({error!r})") from error

@@ -1,0 +1,22 @@
+"""Post-clustering of TK-Text, Sec. 3.3: kernels, their expansion over text, and the filters."""
+
+import cv2
+import numpy as np
+
+from pytextdet import ops
+from pytextdet.methods.tktext.settings import Decoding
+
+
+def decode(
+    maps: np.ndarray, stride: int, decoding: Decoding
+) -> tuple[list[np.ndarray], np.ndarray]:
+    """Outlines in map pixels and their scores, from text and kernel probabilities (2, H, W)."""
+    text, kernels = maps[:1] > decoding.text_threshold, maps[1:] > decoding.kernel_threshold
+    areas, scores, outlines = ops.measure_instances(ops.expand_kernels(kernels, text)[0], maps[0])
+    likely = (scores >= decoding.min_score) & (areas * stride**2 >= decoding.min_area)
+    kept = [
+        i
+        for i in np.flatnonzero(likely)
+        if min(cv2.minAreaRect(outlines[i])[1]) * stride >= decoding.min_side
+    ]
+    return [outlines[i] for i in kept], scores[kept]

@@ -1,0 +1,62 @@
+"""The settings of TK-Text: its network, its decoding and its training objective."""
+
+from dataclasses import dataclass
+
+from pytextdet.settings import require, require_fraction, require_positive
+
+
+@dataclass(frozen=True)
+class Architecture:
+    """The network's shape; defaults from TK-Text, Secs. 3.1 and 4.3."""
+
+    backbone: str = "resnet101"  # any timm model with strides up to 32
+    backbone_skip: tuple[str, ...] = ()  # modules of the backbone to leave out
+    feature_stride: int = 4  # of F, the pyramid's output
+    map_stride: int = 1  # of the text and kernel maps
+    pyramid_width: int = 256
+    head_width: int = 256  # channels of f_t and of f_k
+    concatenate: bool = True  # F joins all the pyramid's levels, not only the finest
+    separable: bool = False  # 5x5 depthwise and 1x1 convolutions in place of 3x3 ones
+    subpixel: bool = False  # the heads predict each map pixel, with no interpolation
+    tkab: bool = True
+    reduction: int = 16  # r, of the channel attention
+    pool_window: int = 0  # channel attention pools over this many 32 px cells; 0 is global
+
+    def __post_init__(self) -> None:
+        require(self, "feature_stride", self.feature_stride in (4, 8, 16), "4, 8 or 16")
+        fits = self.map_stride in (1, 2, 4) and self.map_stride <= self.feature_stride
+        require(self, "map_stride", fits, "1, 2 or 4")
+        require_positive(self, "pyramid_width", "head_width", "reduction")
+        odd = self.pool_window > 0 and self.pool_window % 2 == 1
+        require(self, "pool_window", odd or self.pool_window == 0, "0 or an odd number")
+
+
+@dataclass(frozen=True)
+class Decoding:
+    """Thresholds and filters of Sec. 3.3. Sizes are in pixels of the network's input."""
+
+    text_threshold: float = 0.5
+    kernel_threshold: float = 0.5
+    min_score: float = 0.8  # epsilon: the least mean text probability of an instance
+    min_area: float = 300
+    min_side: float = 10
+
+    def __post_init__(self) -> None:
+        require_fraction(self, "text_threshold", "kernel_threshold", "min_score")
+
+
+@dataclass(frozen=True)
+class Objective:
+    """Targets and loss of Sec. 3.2. The defaults are the paper's; the rest is our addition."""
+
+    kernel_ratio: float = 0.4  # r-hat in Eq. (6)
+    text_share: float = 0.7  # lambda in Eq. (4)
+    ohem_ratio: float = 3
+    cross_entropy: float = 0  # weight of a cross-entropy term beside each dice loss
+    kernel_everywhere: bool = False  # teach the kernel map outside labelled text too
+    balance_area: float = 0  # a word of this many pixels weighs 1, smaller ones more; 0 is off
+    gap_weight: float = 1  # of the pixels between two neighbouring words, in the kernel loss
+
+    def __post_init__(self) -> None:
+        require_fraction(self, "kernel_ratio", "text_share")
+        require_positive(self, "ohem_ratio", "gap_weight")

@@ -1,0 +1,75 @@
+"""Training targets of TK-Text, Sec. 3.2: filled words, and kernels shrunk by Eq. (6)."""
+
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+
+from pytextdet.geometry.polygons import offset, perimeter, signed_area
+from pytextdet.methods.tktext.settings import Objective
+
+_BITS = 6  # of sub-pixel precision when filling
+_FRINGE = 0.5  # OpenCV fills every pixel that an edge passes, so polygons are shrunk by this first
+_THINNEST = 1.5  # map pixels; a thinner kernel, if tilted, is not 4-connected
+
+
+def make_targets(
+    polygons: Sequence[np.ndarray],
+    ignored: Sequence[bool],
+    shape: tuple[int, int],
+    stride: int,
+    objective: Objective,
+) -> np.ndarray:
+    """Text, kernel, text weight and kernel weight, as float32 (4, *shape).
+
+    Polygons are in input pixels, and a map pixel covers `stride` of them each way. An ignored
+    word has weight 0, as has one that is too thin to hold a kernel: neither is taught as
+    background. Only the margin of an ignored word still teaches the kernel map.
+    """
+    text, kernel, skip_text, skip_kernel, halos, gaps = np.zeros((6, *shape), np.uint8)
+    weight = np.ones(shape, np.float32)
+    areas = [abs(signed_area(polygon)) for polygon in polygons]
+    for i in np.argsort(areas)[::-1]:  # where weights overlap, the smaller word's wins
+        polygon = polygons[i] / stride
+        margin = (1 - objective.kernel_ratio**2) * areas[i] / max(perimeter(polygons[i]), 1e-6)
+        margin /= stride
+        word, core = offset(polygon, -_FRINGE), _shrink(polygon, margin)
+        halo = offset(polygon, max(margin - _FRINGE, 0.25)) or [polygon]
+        around = _fill(np.zeros(shape, np.uint8), halo)
+        gaps |= halos & around
+        halos |= around
+        if not core:
+            skip_text |= around
+            skip_kernel |= around
+        elif ignored[i]:
+            _fill(skip_text, word)
+            _fill(skip_kernel, core)
+        else:
+            _fill(text, word)
+            _fill(kernel, core)
+            if objective.balance_area:
+                # The halo shares the word's weight, or small words would be drawn too large.
+                _fill(weight, halo, min(max((objective.balance_area / areas[i]) ** 0.5, 0.3), 3))
+
+    kernel &= text
+    kernel_weight = weight * (kernel >= skip_kernel) * (text | objective.kernel_everywhere)
+    kernel_weight[gaps > kernel] *= objective.gap_weight
+    return np.stack([text, kernel, weight * (text >= skip_text), kernel_weight])
+
+
+def _shrink(polygon: np.ndarray, margin: float) -> list[np.ndarray]:
+    """The kernel in one piece: a thin word or a narrow waist is shrunk less, or not at all."""
+    thickness = min(cv2.minAreaRect(polygon.astype(np.float32))[1])
+    margin = min(margin, max(thickness - _THINNEST, 0) / 2)
+    for share in (1, 0.5, 0.25, 0):
+        if len(pieces := offset(polygon, -margin * share - _FRINGE)) == 1:
+            return pieces
+    return []
+
+
+def _fill(canvas: np.ndarray, polygons: list[np.ndarray], value: float = 1) -> np.ndarray:
+    for polygon in polygons:
+        # OpenCV measures from a pixel's centre. (With LINE_4 it would drop the sub-pixel bits.)
+        points = ((polygon - 0.5) * 2**_BITS).astype(np.int32)
+        cv2.fillPoly(canvas, [points], [value], cv2.LINE_8, _BITS)
+    return canvas

@@ -1,0 +1,1 @@
+"""Recipes, the training loop and export. All but `recipes` need the train extra."""

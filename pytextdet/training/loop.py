@@ -1,0 +1,193 @@
+"""The training loop."""
+
+import copy
+import ctypes
+import logging
+import math
+import platform
+import signal
+import threading
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+import torch
+from torch import nn
+from tqdm import tqdm
+
+from pytextdet.data.labels import Sample
+from pytextdet.errors import InputError
+from pytextdet.methods import method_module
+from pytextdet.methods.model import Model, load_model, locate_checkpoint, save_model, torch_device
+from pytextdet.training.batches import Batches
+from pytextdet.training.optimizer import build_optimizers, rate_factor
+from pytextdet.training.run import Plan, Progress, Run
+from pytextdet.training.validation import hold_out, validate
+
+_LOG = logging.getLogger(__name__)
+_LOG_STEPS = 10
+_SAVE_SECONDS = 60
+
+
+class Trainer:
+    """Trains by `plan` into the folder of `run`, continuing from its saved state if it has one."""
+
+    def __init__(
+        self, run: Run, plan: Plan, samples: Sequence[Sample], device: str = "cpu", threads: int = 1
+    ) -> None:
+        self.run, self.plan, self.recipe = run, plan, plan.recipe
+        self.device, self.threads = torch_device(device), threads
+        self.training, self.validation = hold_out(samples, self.recipe.val_images)
+        if all(word.ignore for sample in self.training for word in sample.words):
+            raise InputError(
+                f"{', '.join(plan.data)}: nothing to learn from: the training images have no "
+                "labels, or only don't-care ones (###)"
+            )
+        self.batches = Batches(self.training, self.recipe)
+        self.loss = method_module(self.recipe.method, "loss").loss
+
+        resuming = run.state_file.exists()
+        self.model = _build_model(plan, load_weights=not resuming)
+        self.model.to(self.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self.average = copy.deepcopy(self.model).eval().requires_grad_(False)
+        self.both = nn.ModuleDict({"model": self.model, "average": self.average})
+        self.optimizers = build_optimizers(self.model, self.recipe)
+        self.progress = run.load_state(self.both, self.optimizers) if resuming else Progress()
+
+    @property
+    def done(self) -> float:
+        """The share of the run that is behind it, from 0 to 1."""
+        if self.plan.minutes:
+            return min(self.progress.seconds / (60 * self.plan.minutes), 1)
+        return min(self.progress.step / self.recipe.steps, 1)
+
+    def train(self) -> None:
+        """Train to the end. On Ctrl-C or SIGTERM, save the state and raise KeyboardInterrupt."""
+        torch.set_num_threads(self.threads)
+        _keep_freed_memory()
+        self.run.write_plan(self.plan)
+        progress, losses = self.progress, []
+        started, saved = time.monotonic() - progress.seconds, progress.seconds
+        layout = "{desc} {percentage:3.0f}%|{bar}| {elapsed}<{remaining}{postfix}"
+        bar = tqdm(desc="train", total=1, initial=self.done, bar_format=layout, disable=None)
+        with bar, _stop_requests() as stop:
+            while self.done < 1:
+                losses.append(self._step())
+                progress.step += 1
+                progress.seconds = time.monotonic() - started
+                bar.update(self.done - bar.n)
+                due = int(self.done * self.recipe.validations)
+                saving = stop.is_set() or progress.seconds - saved > _SAVE_SECONDS
+                if due > progress.validations or saving or progress.step % _LOG_STEPS == 0:
+                    loss, losses = sum(losses) / len(losses), []
+                    bar.set_postfix_str(f"step {progress.step}, loss {loss:.3f}", refresh=False)
+                    scores = self._validate() if due > progress.validations else {}
+                    self.run.log(
+                        step=progress.step, loss=loss, seconds=round(progress.seconds, 1), **scores
+                    )
+                    if saving or due > progress.validations:
+                        progress.validations, saved = due, progress.seconds
+                        self._save()
+                if stop.is_set():
+                    raise KeyboardInterrupt
+
+    def _step(self) -> float:
+        step = self.progress.step
+        images, targets = (torch.from_numpy(a).to(self.device) for a in self.batches[step])
+        loss = self.loss(self.model.logits(images), targets, self.recipe.objective)
+        if not math.isfinite(value := loss.item()):
+            raise InputError(
+                f"{self.run.folder}: the loss became {value} at step {step + 1}; the last saved "
+                "checkpoint is kept. Try a lower learning_rate"
+            )
+        loss.backward()
+        rate = self.recipe.learning_rate * rate_factor(self.recipe, step, self.done)
+        for optimizer in self.optimizers:
+            for group in optimizer.param_groups:
+                group["lr"] = rate
+            optimizer.step()
+            optimizer.zero_grad()
+
+        decay = min(self.recipe.average, step / (step + 20))  # a short memory at first
+        pairs = zip(
+            self.average.state_dict().values(), self.model.state_dict().values(), strict=True
+        )
+        for mean, weight in pairs:
+            if mean.is_floating_point():
+                mean.lerp_(weight, 1 - decay)
+        return value
+
+    def _validate(self) -> dict[str, float]:
+        if not self.validation:
+            return {}
+        self.average.spec = self.model.spec  # tune from the recipe's thresholds each time
+        score, decoding = validate(self.average, self.validation, self.threads)
+        self.average.spec = replace(self.model.spec, decoding=decoding)
+        scores = {"precision": score.precision, "recall": score.recall, "f": score.f}
+        with tqdm.external_write_mode():
+            _LOG.info(
+                f"step {self.progress.step}: validation F {score.f:.3f} "
+                f"(precision {score.precision:.3f}, recall {score.recall:.3f})"
+            )
+        if score.f >= self.progress.best.get("f", 0):
+            self.progress.best = {"step": self.progress.step, **scores}
+            self._save_model(self.run.best_file, scores)
+        return scores
+
+    def _save(self) -> None:
+        if not self.progress.best:  # until there is a validation, the latest is the best
+            self._save_model(self.run.best_file)
+        self._save_model(self.run.last_file)
+        self.run.save_state(self.both, self.optimizers, self.progress)
+
+    def _save_model(self, path: Path, scores: dict[str, float] | None = None) -> None:
+        about = {
+            "data": [Path(source).name for source in self.plan.data],  # no private paths
+            "training_images": len(self.training),
+            "steps": self.progress.step,
+            "scores": {"validation": scores} if scores else {},
+        }
+        self.average.spec = replace(self.average.spec, about=about)
+        save_model(self.average, path)
+
+
+def _build_model(plan: Plan, load_weights: bool) -> Model:
+    recipe = plan.recipe
+    torch.manual_seed(recipe.seed)
+    model = Model(recipe.spec, pretrained=load_weights and recipe.pretrained and not plan.init)
+    if load_weights and plan.init:
+        start = load_model(locate_checkpoint(plan.init))
+        if start.spec.architecture != recipe.architecture:
+            theirs, ours = vars(start.spec.architecture), vars(recipe.architecture)
+            differences = [
+                f"{k} is {v}, not {ours.get(k)}" for k, v in theirs.items() if v != ours.get(k)
+            ]
+            raise InputError(f"{plan.init}: does not fit the recipe: its {'; '.join(differences)}")
+        model.load_state_dict(start.state_dict())
+    if recipe.pretrained or plan.init:  # random weights are not worth keeping
+        model.network.backbone.freeze(recipe.frozen)
+    return model
+
+
+@contextmanager
+def _stop_requests() -> Iterator[threading.Event]:
+    """Turn Ctrl-C and SIGTERM into an event, so that the loop stops between two steps."""
+    stop = threading.Event()
+    on_main = threading.current_thread() is threading.main_thread()
+    kinds = (signal.SIGINT, signal.SIGTERM) if on_main else ()
+    before = {kind: signal.signal(kind, lambda *_: stop.set()) for kind in kinds}
+    try:
+        yield stop
+    finally:
+        for kind, handler in before.items():
+            signal.signal(kind, handler)
+
+
+def _keep_freed_memory() -> None:
+    """Stop glibc from returning each step's activations to the kernel and faulting them in anew."""
+    if platform.libc_ver()[0] == "glibc":
+        trim_threshold, mmap_threshold = -1, -3  # from malloc.h
+        for option in (trim_threshold, mmap_threshold):
+            ctypes.CDLL(None).mallopt(option, 2**30)

@@ -1,0 +1,72 @@
+"""Optimisers and the learning-rate schedule."""
+
+from collections.abc import Iterable
+
+import torch
+from torch import Tensor, nn
+
+from pytextdet.training.recipes import Recipe
+
+
+class Muon(torch.optim.Optimizer):
+    """Nesterov momentum whose update is orthogonalised, scaled to AdamW's step size.
+
+    `torch.optim.Muon` takes only matrices and computes in bfloat16, which most CPUs emulate
+    slowly. This one flattens convolutions and stays in float32.
+    """
+
+    def __init__(self, weights: Iterable[Tensor], lr: float, weight_decay: float) -> None:
+        super().__init__(weights, {"lr": lr, "weight_decay": weight_decay, "momentum": 0.95})
+
+    @torch.no_grad()
+    def step(self) -> None:  # type: ignore[override]
+        for group in self.param_groups:
+            for weight in group["params"]:
+                state = self.state[weight]
+                if not state:
+                    state["momentum"] = torch.zeros_like(weight)
+                momentum = state["momentum"].lerp_(weight.grad, 1 - group["momentum"])
+                update = _orthogonalise(weight.grad.lerp(momentum, group["momentum"]).flatten(1))
+                size = 0.2 * max(update.shape) ** 0.5 * group["lr"]
+                weight.mul_(1 - group["lr"] * group["weight_decay"])
+                weight.sub_(update.reshape(weight.shape), alpha=size)
+
+
+def _orthogonalise(matrix: Tensor) -> Tensor:
+    """Five Newton-Schulz steps, which bring every singular value near 1."""
+    if matrix.shape[0] > matrix.shape[1]:
+        return _orthogonalise(matrix.T).T
+    x = matrix / (matrix.norm() + 1e-7)
+    for _ in range(5):
+        gram = x @ x.T
+        x = torch.addmm(x, torch.addmm(gram, gram, gram, beta=-4.775, alpha=2.0315), x, beta=3.4445)
+    return x
+
+
+def build_optimizers(model: nn.Module, recipe: Recipe) -> list[torch.optim.Optimizer]:
+    rate, decay = recipe.learning_rate, recipe.weight_decay
+    weights = [p for p in model.parameters() if p.requires_grad]
+    if recipe.optimizer == "sgd":
+        return [torch.optim.SGD(weights, rate, momentum=0.99, weight_decay=decay)]
+
+    def for_muon(p: Tensor) -> bool:  # dense convolutions; not depthwise ones, nor the heads
+        return recipe.optimizer == "muon" and p.ndim > 1 and min(p.shape[:2]) > 16
+
+    groups = [
+        {"params": [p for p in weights if p.ndim > 1 and not for_muon(p)], "weight_decay": decay},
+        {"params": [p for p in weights if p.ndim <= 1], "weight_decay": 0},
+    ]
+    optimizers: list[torch.optim.Optimizer] = [
+        torch.optim.AdamW(groups, rate, (0.9, 0.99), foreach=True)
+    ]
+    if dense := [p for p in weights if for_muon(p)]:
+        optimizers.append(Muon(dense, rate, decay))
+    return optimizers
+
+
+def rate_factor(recipe: Recipe, step: int, progress: float) -> float:
+    """The learning rate's share of its peak. `progress` runs from 0 to 1 over the run."""
+    if recipe.optimizer == "sgd":  # the paper's steps
+        return 0.1 ** min(int(3 * progress), 2)
+    warm_up = max((step + 1) / 100, progress / 0.05)
+    return min(warm_up, 1, 0.01 + (1 - progress) / 0.7)

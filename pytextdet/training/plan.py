@@ -1,0 +1,80 @@
+"""From what the user asked for to the plan of a new or resumed run."""
+
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from pytextdet.data.datasets import DATASETS
+from pytextdet.errors import InputError
+from pytextdet.methods.model import locate_checkpoint, read_spec
+from pytextdet.training.recipes import FINE_TUNING, RECIPES, Recipe
+from pytextdet.training.run import Plan, Run
+from pytextdet.weights import BUNDLED, DEFAULT_MODEL
+
+
+@dataclass(frozen=True)
+class Request:
+    """The arguments of `textdet train`. What was not given is empty."""
+
+    recipe: str | None = None
+    data: tuple[str, ...] = ()
+    init: str | None = None
+    values: dict[str, Any] = field(default_factory=dict)  # recipe settings, `steps` among them
+    minutes: float | None = None
+
+
+def plan_run(run: Run, request: Request, resume: bool) -> Plan:
+    if request.recipe is not None and request.recipe not in RECIPES:
+        raise InputError(f"unknown recipe {request.recipe!r}; there are: {', '.join(RECIPES)}")
+    # Absolute paths let a run be resumed from another folder.
+    data = tuple(d if d in DATASETS else str(Path(d).resolve()) for d in request.data)
+    init = request.init
+    if init and init not in BUNDLED:
+        init = str(Path(init).resolve())
+    request = replace(request, data=data, init=init)
+    return _resumed(run, request) if resume else _new(run, request)
+
+
+def _new(run: Run, request: Request) -> Plan:
+    run.require_new()
+    if request.recipe:
+        recipe, init = RECIPES[request.recipe], request.init
+    else:
+        init = request.init or DEFAULT_MODEL
+        recipe = _fine_tuning(init)
+    recipe = recipe.with_values(request.values)
+    return Plan(request.recipe, recipe, request.data, request.minutes, init)
+
+
+def _fine_tuning(model: str) -> Recipe:
+    spec = read_spec(locate_checkpoint(model))
+    same_backbone = spec.architecture.backbone == FINE_TUNING.architecture.backbone
+    return replace(
+        FINE_TUNING,
+        architecture=spec.architecture,
+        decoding=spec.decoding,
+        preprocessing=spec.preprocessing,
+        frozen=FINE_TUNING.frozen if same_backbone else (),
+    )
+
+
+def _resumed(run: Run, request: Request) -> Plan:
+    """The saved plan. A new length is applied; any other change is refused."""
+    plan = run.read_plan()
+    recipe = plan.recipe.with_values(request.values)
+    saved = plan.recipe.to_dict()
+    changed = [k for k, value in recipe.to_dict().items() if value != saved[k] and k != "steps"]
+    for name, asked, had in (
+        ("the recipe", request.recipe, plan.name),
+        ("--data", request.data, plan.data),
+        ("--init", request.init, plan.init),
+    ):
+        if asked and asked != had:
+            changed.append(name)
+    if changed:
+        raise InputError(
+            f"{run.folder}: cannot change {', '.join(changed)} on --resume. "
+            f"Start a new run with --init {run.last_file}"
+        )
+    minutes = request.minutes or (None if "steps" in request.values else plan.minutes)
+    return replace(plan, recipe=recipe, minutes=minutes)

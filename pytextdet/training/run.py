@@ -1,0 +1,110 @@
+"""A run's folder: its recipe, metrics, models, and the state that `--resume` continues from."""
+
+import json
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from pytextdet.errors import InputError
+from pytextdet.files import write_atomically
+from pytextdet.methods.model import read_tensors, write_tensors
+from pytextdet.training.recipes import Recipe
+
+FORMAT_VERSION = 1
+
+
+@dataclass(frozen=True)
+class Plan:
+    """What a run was asked to do. It ends after `minutes` if given, else after `recipe.steps`."""
+
+    name: str | None  # of the recipe; None for fine-tuning
+    recipe: Recipe
+    data: tuple[str, ...]  # data set names or absolute paths
+    minutes: float | None = None
+    init: str | None = None  # the model that it starts from
+
+
+@dataclass
+class Progress:
+    step: int = 0
+    seconds: float = 0  # spent so far, over all sittings
+    validations: int = 0  # done so far
+    best: dict[str, float] = field(default_factory=dict)  # the best validation, and its step
+
+
+class Run:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.plan_file = folder / "recipe.json"
+        self.metrics_file = folder / "metrics.jsonl"
+        self.state_file = folder / "state.safetensors"
+        self.best_file = folder / "best.safetensors"
+        self.last_file = folder / "last.safetensors"
+
+    def require_new(self) -> None:
+        if self.folder.exists() and (not self.folder.is_dir() or any(self.folder.iterdir())):
+            raise InputError(
+                f"{self.folder}: already exists and is not an empty folder. "
+                "Choose another --out, or continue that run with --resume"
+            )
+
+    def write_plan(self, plan: Plan) -> None:
+        stored = {"format_version": FORMAT_VERSION, **vars(plan), "recipe": plan.recipe.to_dict()}
+        write_atomically(self.plan_file, json.dumps(stored, indent=2) + "\n")
+
+    def read_plan(self) -> Plan:
+        if not self.plan_file.is_file():
+            raise InputError(f"{self.folder}: no run to resume: it has no {self.plan_file.name}")
+        try:
+            stored = json.loads(self.plan_file.read_bytes())
+            if stored["format_version"] != FORMAT_VERSION:
+                raise InputError(
+                    f"this release reads only format {FORMAT_VERSION}; upgrade textdet"
+                )
+            recipe = Recipe().with_values(stored["recipe"])
+            data = tuple(stored["data"])
+            return Plan(stored["name"], recipe, data, stored["minutes"], stored["init"])
+        except (ValueError, KeyError, TypeError) as error:
+            raise InputError(f"{self.plan_file}: cannot read it: {error}") from error
+
+    def log(self, **values: Any) -> None:
+        with self.metrics_file.open("a", encoding="utf-8") as file:
+            file.write(json.dumps(values) + "\n")
+
+    def save_state(
+        self, modules: nn.Module, optimizers: list[torch.optim.Optimizer], progress: Progress
+    ) -> None:
+        tensors = {f"module/{name}": value for name, value in modules.state_dict().items()}
+        for i, optimizer in enumerate(optimizers):
+            for weight, state in optimizer.state_dict()["state"].items():
+                tensors |= {f"{i}/{weight}/{key}": value for key, value in state.items()}
+        logged = self.metrics_file.stat().st_size if self.metrics_file.exists() else 0
+        metadata = {"progress": json.dumps(asdict(progress)), "metrics_bytes": str(logged)}
+        write_tensors(self.state_file, tensors, metadata)
+
+    def load_state(self, modules: nn.Module, optimizers: list[torch.optim.Optimizer]) -> Progress:
+        """Restore the last saved state, and drop the metrics of the steps that will be redone."""
+        tensors, metadata = read_tensors(self.state_file)
+        weights: dict[str, Tensor] = {}
+        states = [optimizer.state_dict() for optimizer in optimizers]
+        try:
+            for name, value in tensors.items():
+                owner, key = name.split("/", 1)
+                if owner == "module":
+                    weights[key] = value
+                else:
+                    weight, key = key.split("/")
+                    states[int(owner)]["state"].setdefault(int(weight), {})[key] = value
+            modules.load_state_dict(weights)
+            for optimizer, state in zip(optimizers, states, strict=True):
+                optimizer.load_state_dict(state)
+            progress = Progress(**json.loads(metadata["progress"]))
+            logged = int(metadata["metrics_bytes"])
+        except (ValueError, LookupError, TypeError, RuntimeError) as error:
+            raise InputError(f"{self.state_file}: does not fit this run: {error}") from error
+        if self.metrics_file.exists():
+            write_atomically(self.metrics_file, self.metrics_file.read_bytes()[:logged])
+        return progress
