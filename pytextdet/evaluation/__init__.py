@@ -1,0 +1,1 @@
+"""Scoring detections against labels by the benchmarks' protocols, and reporting the mistakes."""

@@ -11,7 +11,7 @@ from pytextdet.data.images import read_image
 from pytextdet.data.labels import Sample, Word
 from pytextdet.detection.detector import Detector, Maps
 from pytextdet.detection.torch_runtime import TorchRuntime
-from pytextdet.evaluation.iou import Score, score_words
+from pytextdet.evaluation.scores import Score, score_words
 from pytextdet.methods import method_module
 from pytextdet.methods.model import Model
 

@@ -1,0 +1,67 @@
+"""Precision, recall and F: credit is summed over all images, and only then divided."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from pytextdet.evaluation.matching import Matching
+from pytextdet.evaluation.protocols import WordPairs, match_words
+
+_RESAMPLES = 2000
+
+
+class Score(NamedTuple):
+    recall_credit: float
+    precision_credit: float
+    labels: int  # without the don't-care ones
+    detections: int  # without those on don't-care labels
+
+    @classmethod
+    def of(cls, counts: np.ndarray) -> "Score":
+        """The total of some rows of `counts_by_image`."""
+        recall, precision, labels, detections = counts.sum(axis=0).tolist()
+        return cls(recall, precision, round(labels), round(detections))
+
+    @property
+    def precision(self) -> float:
+        return self.precision_credit / max(self.detections, 1)
+
+    @property
+    def recall(self) -> float:
+        return self.recall_credit / max(self.labels, 1)
+
+    @property
+    def f(self) -> float:
+        precision, recall = self.precision, self.recall
+        return 2 * precision * recall / (precision + recall) if precision + recall else 0.0
+
+
+def counts_by_image(m: Matching) -> np.ndarray:
+    """(images, 4), with the fields of `Score` as columns."""
+    labels, detections = m.overlaps.labels.sum_by_image, m.overlaps.detections.sum_by_image
+    columns = (
+        labels(m.recall),
+        detections(m.precision),
+        labels(m.overlaps.cared),
+        detections(m.counted),
+    )
+    return np.stack(columns, axis=1, dtype=float)
+
+
+def score_words(pairs: WordPairs, protocol: str = "iou") -> Score:
+    """Score the (labels, detections) of each image."""
+    return Score.of(counts_by_image(match_words(pairs, protocol)))
+
+
+def f_interval(counts: np.ndarray, seed: int = 0) -> tuple[float, float] | None:
+    """A 95% percentile bootstrap interval for F, or None for a single image.
+
+    Whole images are resampled, since the mistakes within one are not independent.
+    """
+    if len(counts) < 2:
+        return None
+    counts = counts[np.lexsort(counts.round(6).T)]  # the order of the files plays no part
+    rng = np.random.default_rng(seed)
+    draws = (rng.integers(len(counts), size=len(counts)) for _ in range(_RESAMPLES))
+    low, high = np.percentile([Score.of(counts[draw]).f for draw in draws], [2.5, 97.5])
+    return float(low), float(high)
