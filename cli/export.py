@@ -1,0 +1,44 @@
+"""textdet export"""
+
+from pathlib import Path
+
+import click
+
+from pytextdet.errors import require_train_extra
+from pytextdet.weights import DEFAULT_MODEL
+
+
+@click.command()
+@click.option(
+    "-m",
+    "--model",
+    default=DEFAULT_MODEL,
+    show_default=True,
+    help="A bundled name or a .safetensors file.",
+)
+@click.option(
+    "-o",
+    "--out",
+    required=True,
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="The .onnx file to write.",
+)
+@click.option(
+    "--check",
+    "images",
+    multiple=True,
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    help="An image of your own to compare the two models on. Can be repeated.",
+)
+def export(model: str, out: Path, images: tuple[Path, ...]) -> None:
+    """Write a model as one self-contained ONNX file.
+
+    The file takes uint8 RGB batches of any size, and carries its preprocessing and thresholds.
+    It is written only if it gives the same boxes as the checkpoint.
+    """
+    require_train_extra("textdet export")
+    from pytextdet.training.export import export as export_model
+
+    boxes = export_model(model, out, images)
+    click.echo(f"The export and the checkpoint agree on the score maps and {boxes} boxes", err=True)
+    click.echo(out)
