@@ -12,8 +12,11 @@ from pytextdet.errors import InputError
 
 ImageLike = str | os.PathLike[str] | Source | Image.Image | np.ndarray
 
+# What counts as an image in a folder. HEIC cannot be decoded, but is listed so that a folder of
+# phone photos gives errors, and does not pass for a folder without images.
 SUFFIXES = frozenset(
-    [".avif", ".bmp", ".gif", ".jfif", ".jp2", ".jpe", ".jpeg", ".jpg", ".pbm", ".pgm", ".png", ".pnm", ".ppm", ".tif", ".tiff", ".webp"]
+    (".avif", ".bmp", ".gif", ".heic", ".heif", ".jfif", ".jp2", ".jpe", ".jpeg", ".jpg")
+    + (".pbm", ".pgm", ".png", ".pnm", ".ppm", ".tga", ".tif", ".tiff", ".webp")
 )
 
 
@@ -27,25 +30,56 @@ def read_image(image: ImageLike, upright: bool = True) -> np.ndarray:
         return _from_array(image)
     if isinstance(image, Image.Image):
         return _to_rgb(ImageOps.exif_transpose(image) if upright else image)
-    source = image if isinstance(image, Source) else Source(Path(image), "")
+    if not isinstance(image, Source | str | os.PathLike):
+        raise TypeError(f"expected a path, a PIL image or an array, not {type(image).__name__}")
+    source = image if isinstance(image, Source) else Source(Path(image), Path(image).name)
     content = source.read_bytes()
     try:
         with Image.open(io.BytesIO(content)) as opened:
+            if opened.format == "TIFF" and (pages := getattr(opened, "n_frames", 1)) > 1:
+                raise ValueError(f"it has {pages} pages; save each as a file of its own")
             if upright:
                 ImageOps.exif_transpose(opened, in_place=True)
             return _to_rgb(opened)
     except UnidentifiedImageError as error:
-        cause = "not an image in a known format" if content else "the file is empty"
+        cause = "not an image in a format that can be read" if content else "the file is empty"
         raise InputError(f"{source}: {cause}") from error
     except Exception as error:  # Pillow's decoders raise many types on damaged files
         raise InputError(f"{source}: cannot decode the image: {error}") from error
 
 
 def _from_array(array: np.ndarray) -> np.ndarray:
-    if array.dtype != np.uint8 or array.ndim != 3 or array.shape[2] != 3 or not array.size:
-        raise InputError(f"an image array must be uint8 (H, W, 3), not {array.dtype} {array.shape}")
-    return array
+    channels = array.shape[2:]
+    if array.dtype != np.uint8 or array.ndim < 2 or channels not in ((), (3,), (4,)):
+        raise InputError(
+            "an image array must be uint8, and RGB (H, W, 3), RGBA (H, W, 4) or grey (H, W); "
+            f"this one is {array.dtype} {array.shape}"
+        )
+    if not array.size:
+        raise InputError(f"the image array is empty: its shape is {array.shape}")
+    return array if channels == (3,) else _to_rgb(Image.fromarray(array))
 
 
 def _to_rgb(image: Image.Image) -> np.ndarray:
+    if image.mode.startswith(("I", "F")):
+        image = _to_eight_bits(image)
+    if image.has_transparency_data:
+        image = _on_contrasting_background(image.convert("RGBA"))
     return np.asarray(image if image.mode == "RGB" else image.convert("RGB"))
+
+
+def _to_eight_bits(image: Image.Image) -> Image.Image:
+    """Scale deep grey by the bits that it really uses. Pillow would clip it to white at 255."""
+    values = np.nan_to_num(np.asarray(image, np.float32), posinf=0).clip(min=0)
+    white = 2 ** max(int(np.ceil(values.max())).bit_length(), 1) - 1
+    return Image.fromarray(np.rint(values * (255 / white)).astype(np.uint8))
+
+
+def _on_contrasting_background(image: Image.Image) -> Image.Image:
+    """Flatten RGBA onto white, black or grey: whichever swallows the fewest visible pixels."""
+    alpha = image.getchannel("A")
+    tones = image.convert("L").histogram(mask=alpha)
+    tone = min((255, 0, 128), key=lambda tone: sum(tones[max(tone - 63, 0) : tone + 64]))
+    flat = Image.new("RGB", image.size, (tone, tone, tone))
+    flat.paste(image, mask=alpha)
+    return flat

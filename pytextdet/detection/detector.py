@@ -10,6 +10,7 @@ import numpy as np
 from pytextdet.data.images import ImageLike, read_image
 from pytextdet.detection.runtime import Runtime, open_runtime
 from pytextdet.detection.sizing import input_scale, resize
+from pytextdet.detection.tiles import run_tiled
 from pytextdet.errors import InputError
 from pytextdet.geometry import Detections
 from pytextdet.geometry.fitting import Shape, fit_shape
@@ -81,7 +82,7 @@ class Detector:
         pixels = read_image(image)
         height, width = pixels.shape[:2]
         resized = resize(pixels, input_scale(height, width, spec.preprocessing))
-        values = self.runtime.run(np.ascontiguousarray(resized)[None], threads or self.threads)[0]
+        values = run_tiled(self.runtime, resized, threads or self.threads)
         to_image = np.divide((width, height), resized.shape[1::-1]) * spec.architecture.map_stride
         return Maps(values, to_image, width, height)
 
