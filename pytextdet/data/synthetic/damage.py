@@ -1,0 +1,88 @@
+"""What cameras, scanners and fax machines do to a picture. Nothing here moves a pixel."""
+
+import cv2
+import numpy as np
+
+from pytextdet.data.synthetic.dice import Dice
+from pytextdet.data.synthetic.textures import clouds
+
+
+def jpeg(image: np.ndarray, quality: int) -> np.ndarray:
+    stored = cv2.imencode(".jpg", image, [cv2.IMWRITE_JPEG_QUALITY, quality])[1]
+    return np.asarray(cv2.imdecode(stored, cv2.IMREAD_COLOR))
+
+
+def _grain(dice: Dice, image: np.ndarray, sigma: float) -> np.ndarray:
+    noise = np.frombuffer(dice.arrays.bytes(image.size), np.uint8).reshape(image.shape)
+    gain = sigma / 74  # the deviation of a random byte
+    return cv2.addWeighted(image, 1, noise, gain, -127.5 * gain)
+
+
+def _light(dice: Dice, image: np.ndarray, depth: float) -> np.ndarray:
+    """Uneven light, at times with the hard edge of a shadow."""
+    height, width = image.shape[:2]
+    shade = clouds(dice, width // 4, height // 4, dice.randint(1, 5))
+    if dice.chance(0.3):
+        shade = cv2.blur(cv2.threshold(shade, 110, 255, cv2.THRESH_BINARY)[1], (3, 3))
+    shade = cv2.convertScaleAbs(shade, alpha=depth, beta=255 * (1 - depth))
+    shade = cv2.resize(shade, (width, height))
+    return cv2.multiply(image, cv2.merge([shade] * 3), scale=(1 + depth / 3) / 255)
+
+
+def _shake(dice: Dice, image: np.ndarray) -> np.ndarray:
+    kernel = np.zeros((7, 7), np.float32)
+    x, y = dice.randint(-3, 3), dice.randint(-2, 2)
+    cv2.line(kernel, (3 - x, 3 - y), (3 + x, 3 + y), 1)
+    return cv2.filter2D(image, -1, kernel / kernel.sum())
+
+
+def camera(dice: Dice, image: np.ndarray, blur: float = 1.5) -> np.ndarray:
+    """Shadows, blur of up to `blur` pixels, haze, a colour cast, noise and JPEG blocks."""
+    image = _light(dice, image, dice.uniform(0.05, 0.55))
+    if dice.chance(0.12 * (blur > 1)):
+        image = _shake(dice, image)
+    elif dice.chance(0.8):
+        image = cv2.GaussianBlur(image, (0, 0), dice.scale(0.45, blur))
+    contrast = dice.uniform(0.4, 0.8) if dice.chance(0.25) else dice.uniform(0.85, 1.1)
+    tone = np.diag(contrast * dice.arrays.uniform(0.92, 1.08, 3))
+    image = cv2.transform(image, np.c_[tone, np.full(3, (1 - contrast) * dice.uniform(20, 190))])
+    image = _grain(dice, image, dice.scale(1, 9))
+    if dice.chance(0.3):  # a phone's sharpening
+        image = cv2.addWeighted(image, 1.8, cv2.blur(image, (5, 5)), -0.8, 0)
+    return jpeg(image, dice.randint(20, 90)) if dice.chance(0.7) else image
+
+
+def _dirt(dice: Dice, grey: np.ndarray) -> None:
+    height, width = grey.shape
+    for _ in range(int(dice.scale(5, 900))):
+        spot = dice.randrange(width), dice.randrange(height)
+        cv2.circle(
+            grey, spot, dice.choice((0, 0, 0, 0, 0, 1, 1, 2)), dice.choice((0, 0, 60, 255)), -1
+        )
+    for _ in range(dice.choice((0, 0, 1, 3))):  # a dirty or a dead sensor cell
+        grey[:, dice.randrange(width)] = dice.choice((40, 255))
+    for _ in range(dice.choice((0, 0, 0, 4))):  # a lost scan line
+        grey[dice.randrange(height)] = 255
+
+
+def scanner(dice: Dice, image: np.ndarray) -> np.ndarray:
+    """A scan: in colour, in grey with dirt, or in the black and white of a fax."""
+    mode = dice.weighted({"colour": 3, "grey": 3, "fax": 4})
+    image = cv2.GaussianBlur(image, (0, 0), dice.uniform(0.3, 0.75))
+    if mode == "colour":
+        image = _grain(dice, _light(dice, image, dice.uniform(0, 0.15)), dice.scale(1, 6))
+        return jpeg(image, dice.randint(30, 95))
+    grey = cv2.cvtColor(image, cv2.COLOR_RGB2GRAY)
+    height, width = grey.shape
+    if mode == "fax":  # made finer first, as faxes are mostly seen reduced
+        zoom = dice.choice((1, 1.5, 2))
+        grey = cv2.resize(grey, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_CUBIC)
+        level = cv2.threshold(grey, 0, 255, cv2.THRESH_OTSU)[0] + dice.uniform(-15, 18)
+        grey = cv2.threshold(_grain(dice, grey, dice.uniform(3, 16)), level, 255, 0)[1]
+        _dirt(dice, grey)
+        grey = cv2.resize(grey, (width, height), interpolation=cv2.INTER_AREA)
+    else:
+        _dirt(dice, grey)
+        faded = cv2.convertScaleAbs(clouds(dice, width, height, 12), alpha=dice.uniform(0, 0.6))
+        grey = _grain(dice, ~cv2.multiply(~grey, ~faded, scale=1 / 255), dice.scale(1, 10))
+    return cv2.cvtColor(grey, cv2.COLOR_GRAY2RGB)

@@ -1,0 +1,281 @@
+"""Flat layouts: articles, tables, forms, receipts and application screens."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from itertools import pairwise
+
+from pytextdet.data.synthetic import scripts, textures
+from pytextdet.data.synthetic.dice import Colour, Dice, blend
+from pytextdet.data.synthetic.fonts import Fonts, glyph
+from pytextdet.data.synthetic.layer import Layer
+from pytextdet.data.synthetic.typeset import Line, Style, random_line, set_line
+
+
+@dataclass
+class Column:
+    """A strip of a page that is filled from the top. Each method adds one block."""
+
+    dice: Dice
+    fonts: Fonts
+    layer: Layer
+    style: Style
+    paper: Colour
+    ink: Colour
+    left: float
+    right: float
+    y: float  # the top of the next row
+
+    @property
+    def width(self) -> float:
+        return self.right - self.left
+
+    def _rows(self, most: int, pitch: float) -> list[float]:
+        """Claim up to `most` rows, `pitch` ems apart, and give their baselines."""
+        size = self.style.size
+        count = min(most, int((self.layer.height - self.y) / (pitch * size)) + 1)
+        baselines = [self.y + size * (pitch * (row + 0.5) + 0.33) for row in range(count)]
+        self.y += count * pitch * size
+        return baselines
+
+    def _put(
+        self, line: Line | None, y: float, align: float = 0, ink: Colour | None = None
+    ) -> None:
+        if line:
+            x = self.left + (self.width - line.width) * align
+            self.layer.write(line, x, y, ink or self.ink)
+
+    def _words(self, most: int, limit: float, case: str | None = None) -> Line | None:
+        style = replace(self.style, case=case or self.style.case)
+        return random_line(self.dice, style, self.dice.randint(1, most), limit)
+
+    def _other(self, factor: float, plain: float, bold: float) -> Style:
+        face = self.fonts.face(self.dice, self.style.script, plain, bold)
+        return replace(self.style.resized(factor), face=face)
+
+    def heading(self) -> None:
+        style = self._other(self.dice.scale(1, 2.6), plain=0.8, bold=0.8)
+        own = replace(self, style=replace(style, case=self.dice.choice(("upper", "title"))))
+        (y,) = own._rows(1, 1.5)
+        line, align, ink = own._words(5, self.width), self.dice.choice((0, 0.5)), self.ink
+        if self.dice.chance(0.12):
+            self.layer.box(self.left - 3, self.y, self.right + 3, own.y, ink)
+            ink = self.paper
+        own._put(line, y, align, ink)
+        self.y = own.y
+
+    def paragraph(self) -> None:
+        dice = self.dice
+        style = replace(self.style, gap=self.style.gap * dice.uniform(1, 1.3))
+        tight = 1.0 if style.script is scripts.LATIN else 1.25
+        rows = self._rows(dice.randint(2, 8), dice.uniform(tight, 1.7))
+        underlined = dice.chance(0.08)
+        for y in rows:
+            limit = self.width * (dice.uniform(0.2, 1) if y == rows[-1] else 1)
+            line = random_line(dice, style, 40, limit, prose=True)
+            self._put(line, y, style.script.right_to_left)
+            if line and underlined:
+                self.layer.box(self.left, y + 2, self.left + line.width, y + 2, self.ink)
+
+    def table(self) -> None:
+        dice, size = self.dice, self.style.size
+        count = max(int(self.width / size / dice.uniform(3, 10)), 2)
+        shares = dice.arrays.uniform(1, 2.2, count).cumsum()
+        edges = [self.left, *(self.left + self.width * shares / shares[-1])]
+        makers = dice.choices(
+            (None, None, scripts.number, scripts.price, scripts.character), k=count
+        )
+        aligns = dice.choices((0, 0.5, 1), k=count)
+        top, pitch, filled = self.y, dice.uniform(1.3, 2.4), dice.uniform(0.6, 1.2)
+        across, down, striped = dice.chance(0.7), dice.chance(0.6), dice.chance(0.25)
+        rule = blend(self.ink, self.paper, dice.choice((0, 0, 0.7)))
+        for row, y in enumerate(self._rows(dice.randint(3, 10), pitch)):
+            above = top + row * pitch * size
+            if striped and row % 2 == 0:
+                shade = blend(self.paper, self.ink, 0.12)
+                self.layer.box(self.left, above, self.right, above + pitch * size, shade)
+            if across or row < 2:
+                self.layer.box(self.left, above, self.right, above, rule)
+            for i, maker in enumerate(makers):
+                cell = replace(self, left=edges[i] + size * 0.4, right=edges[i + 1] - size * 0.4)
+                if row == 0 or maker is None:
+                    cell._put(self._words(3, cell.width, "title"), y, aligns[i])
+                elif dice.chance(filled):
+                    cell._put(set_line([maker(dice)], self.style, cell.width), y, aligns[i])
+        self.layer.box(self.left, self.y, self.right, self.y, rule)
+        for x in edges if down else ():
+            self.layer.box(x, top, x, self.y, rule)
+
+    def fields(self) -> None:
+        """Prompts with lines, boxes or ticks, filled in by hand or by typewriter."""
+        dice, size = self.dice, self.style.size
+        answer = self._other(dice.uniform(1, 1.35), plain=0.3, bold=0.1)
+        case, mark = (
+            dice.choice(("upper", "title")),
+            dice.weighted({"line": 6, "box": 2, "tick": 2}),
+        )
+        for y in self._rows(dice.randint(2, 6), dice.uniform(1.9, 2.8)):
+            parts = dice.randint(1, max(int(self.width / size / (8 if mark == "tick" else 16)), 1))
+            for part in range(parts):
+                x = self.left + self.width * part / parts
+                end = x + self.width / parts - size
+                if mark == "tick":
+                    self.layer.box(x, y - size * 0.8, x + size * 0.8, y, self.ink, 1)
+                    x += size * 1.4
+                texts = [
+                    scripts.token(dice, self.style.script, case) for _ in range(dice.randint(1, 3))
+                ]
+                texts[-1] += ":" * (mark != "tick")
+                prompt = set_line(texts, self.style, (end - x) * 0.7)
+                self.layer.write(prompt, x, y, self.ink)
+                x += (prompt.width if prompt else 0) + size * 0.6
+                if mark == "tick":
+                    continue
+                above = y + 2 if mark == "line" else y - size * 1.3
+                self.layer.box(
+                    x, above, end, y + (2 if mark == "line" else size * 0.4), self.ink, 1
+                )
+                x += size * dice.uniform(0.3, 2)
+                line = random_line(dice, answer, dice.randint(0, 4), end - x)
+                self.layer.write(line, x, y + dice.randint(-2, 1), self.ink)
+
+    def items(self) -> None:
+        """The rows of a receipt or a menu: a count, a name and a price."""
+        dice, size = self.dice, self.style.size
+        counted, dotted = dice.chance(0.5), dice.chance(0.1)
+        for y in self._rows(dice.randint(2, 8), dice.uniform(1.15, 1.6)):
+            x = self.left + 2.5 * size * counted
+            if counted:
+                self._put(set_line([str(dice.randint(1, 9))], self.style), y)
+            cost = set_line([scripts.price(dice)], self.style)
+            end = self.right - (cost.width if cost else 0) - size
+            name = self._words(4, end - x)
+            self.layer.write(name, x, y, self.ink)
+            self._put(cost, y, 1)
+            if dotted and name:
+                for dot in range(int(x + name.width + size), int(end), size // 2):
+                    self.layer.box(dot, y - 1, dot + size // 14, y - 1 + size // 14, self.ink)
+
+    def centred(self) -> None:
+        for y in self._rows(self.dice.randint(1, 4), self.dice.uniform(1.15, 1.5)):
+            self._put(self._words(6, self.width), y, 0.5)
+
+    def rule(self) -> None:
+        size = self.style.size
+        (y,) = self._rows(1, 0.8)
+        dash = self.dice.choice((size // 2, size // 2, size // 6, int(self.width)))
+        for offset in self.dice.choice(((0.35,), (0.2, 0.45))):
+            for x in range(int(self.left), int(self.right - dash) + 1, dash + size // 5 + 1):
+                self.layer.box(x, y - size * offset, x + dash, y - size * offset, self.ink)
+
+    def code(self) -> None:
+        width, height = int(self.width * self.dice.uniform(0.3, 0.8)), self.dice.randint(25, 80)
+        x = self.dice.uniform(self.left, self.right - width)
+        self.layer.paint(textures.bar_code(self.dice, width, height), x, self.y + 3, self.ink)
+        self.y += height + 6
+
+    def picture(self) -> None:
+        width, height = int(self.width * self.dice.uniform(0.4, 1)), self.dice.randint(40, 150)
+        picture = Layer.of(textures.texture(self.dice, width, height))
+        self.layer.paste(picture, int(self.left), int(self.y) + 3)
+        self.y += height + 6
+
+    def buttons(self) -> None:
+        dice, size, top = self.dice, self.style.size, self.y
+        (y,) = self._rows(1, 2.2)
+        x, pen = self.left, dice.choice((-1, 1, 0))
+        while (line := self._words(2, self.right - x - 2 * size, "title")) and dice.chance(0.9):
+            fill = dice.colour(vivid=0.6) if pen < 0 else blend(self.paper, self.ink, 0.4)
+            if pen:
+                self.layer.box(x, top + 2, x + line.width + 1.4 * size, self.y - 2, fill, pen)
+            self.layer.write(
+                line, x + 0.7 * size, y, dice.against(fill, 105) if pen < 0 else self.ink
+            )
+            x += line.width + size * (2 if pen else 1.3)
+
+    def menu(self) -> None:
+        """Rows with an icon in front."""
+        dice, size = self.dice, self.style.size
+        ink = dice.choice((self.ink, dice.against(self.paper)))
+        for y in self._rows(dice.randint(2, 7), dice.uniform(1.5, 2.6)):
+            self.layer.paint(textures.icon(dice, int(size * 1.2)), self.left, y - size, ink)
+            self.layer.write(
+                self._words(4, self.width - 4 * size), self.left + 1.8 * size, y, self.ink
+            )
+            if dice.chance(0.25):
+                self._put(set_line([str(int(dice.scale(1, 99)))], self.style), y, 1, ink)
+
+    def toolbar(self) -> None:
+        size = int(self.style.size * self.dice.uniform(1, 1.8))
+        for x in range(
+            int(self.left), int(self.right) - size, int(size * self.dice.uniform(1.3, 2.5))
+        ):
+            self.layer.paint(textures.icon(self.dice, size), x, self.y + 3, self.ink)
+        self.y += size + 6
+
+    def fill(self, blocks: dict[Callable[["Column"], None], float]) -> None:
+        while self.y < self.layer.height - 2 * self.style.size:
+            self.dice.weighted(blocks)(self)
+            self.y += self.style.size * self.dice.scale(0.4, 2.5)
+
+
+C = Column
+_ARTICLE = {C.paragraph: 8, C.heading: 3, C.table: 1, C.picture: 1, C.centred: 1, C.rule: 0.5}
+_FORM = {
+    C.fields: 7,
+    C.heading: 2,
+    C.table: 2,
+    C.paragraph: 2,
+    C.centred: 1,
+    C.rule: 1,
+    C.code: 0.3,
+}
+_TABLES = {C.table: 6, C.heading: 1, C.items: 1}
+_RECEIPT = {C.items: 5, C.centred: 3, C.rule: 3, C.heading: 1, C.code: 0.6}
+_SCREEN = {C.menu: 3, C.buttons: 3, C.paragraph: 3, C.heading: 2, C.toolbar: 1, C.picture: 1}
+_SCREEN |= {C.table: 1, C.fields: 0.5}
+_PRINTED = {"article": _ARTICLE, "form": _FORM, "table": _TABLES, "receipt": _RECEIPT}
+
+
+def _body(dice: Dice, fonts: Fonts, size: float, plain: float) -> Style:
+    script = fonts.script(dice)
+    face = fonts.face(dice, script, plain, bold=0.12)
+    size = round(size if script is scripts.LATIN else size * 1.1 + 2)
+    space = glyph(face, size, " ").advance / size
+    return Style(script, face, size, gap=min(max(space, 0.25), 0.6))
+
+
+def printed(dice: Dice, fonts: Fonts, kind: str, width: int, height: int) -> Layer:
+    """A sheet of paper: an article, a form, a table or a receipt."""
+    paper = blend((255, 255, 255), dice.colour(0.7, 1), dice.uniform(0, 0.55) ** 2)
+    ink = blend(dice.colour(0, 0.25), paper, dice.uniform(0, 0.6) ** 2)
+    style = _body(dice, fonts, dice.scale(13, 26) if kind == "receipt" else dice.scale(10, 24), 0.8)
+    if kind == "receipt":
+        width = min(width, style.size * dice.randint(20, 32))
+    if dice.chance(0.6 if kind == "receipt" else 0.12):
+        style = replace(style, case="upper")
+    layer = Layer.blank(width, height, paper)
+    margin = width * dice.uniform(0.03, 0.1)
+    count = dice.randint(1, 2) if kind == "article" else 1
+    step = (width - margin) / count
+    for x in (margin + step * i for i in range(count)):
+        top = dice.uniform(5, 50)
+        Column(dice, fonts, layer, style, paper, ink, x, x + step - margin, top).fill(
+            _PRINTED[kind]
+        )
+    return layer
+
+
+def screen(dice: Dice, fonts: Fonts, width: int, height: int) -> Layer:
+    """An application's window, light or dark, in up to three panes."""
+    base = dice.colour(0.03, 0.22, 0.2) if dice.chance(0.4) else dice.colour(0.94, 1, 0)
+    style = _body(dice, fonts, dice.scale(11, 26), 0.9)
+    layer = Layer.blank(width, height, base)
+    cuts = dice.choice(((), (0.3,), (0.5,), (0.68,), (0.25, 0.7)))
+    edges = [0, *(width * cut for cut in cuts), width]
+    for left, right in pairwise(edges):
+        paper = blend(base, dice.colour(), dice.choice((0, 0.1, 0.2)))
+        ink = blend((0, 0, 0) if sum(base) > 384 else (255, 255, 255), paper, dice.uniform(0, 0.4))
+        layer.box(left, 0, right, height, paper)
+        pad = style.size * dice.uniform(0.5, 1.2)
+        Column(dice, fonts, layer, style, paper, ink, left + pad, right - pad, pad).fill(_SCREEN)
+    return layer

@@ -1,0 +1,148 @@
+"""Writing systems, and made-up text in each. A detector needs the look of words, not sense."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
+from string import ascii_uppercase
+
+from pytextdet.data.synthetic.dice import Dice
+
+
+def _span(first: int, last: int) -> str:
+    return "".join(map(chr, range(first, last + 1)))
+
+
+@cache
+def _common(codec: str, first_row: int, last_row: int) -> str:
+    """Rows of a national character set, which puts the characters in daily use together."""
+    rows = range(first_row, last_row + 1)
+    return bytes(b for r in rows for cell in range(0xA1, 0xFF) for b in (r, cell)).decode(codec)
+
+
+_SHORT = "a I an as at be by do go if in is it my no of on or to up us we & the and for you all our"
+_SIGNS = (
+    "sale open exit shop coffee food free new city street road hotel bank market level centre "
+    "store price special offer fresh station parking please only way off buy now more with from "
+    "total date name number amount service welcome quality daily beauty kitchen little will this"
+)
+_ONSETS = "b c c d d f g h j k l l m m n n p p r r s s t t t v w y z th st ch sh pr tr br cl gr qu"
+_VOWELS = "a a a e e e e i i i o o o u y ea ou io ee oo ai"
+_CODAS = "n n r r s s t t l l m d g k p x f ng nt st ll ss ck rt nd"
+_PARTS = [text.split() for text in (_SHORT, _SIGNS, _ONSETS, _VOWELS, _CODAS)]
+_ACCENTS = str.maketrans("aeiouc", "äéíöüç")
+
+
+def _latin(dice: Dice) -> str:
+    short, signs, onsets, vowels, codas = _PARTS
+    if dice.chance(0.4):
+        return dice.choice(dice.choice((short, signs)))
+    word = "".join(
+        dice.choice(onsets) * dice.chance(0.8)
+        + dice.choice(vowels)
+        + dice.choice(codas) * dice.chance(0.45)
+        for _ in range(dice.choice((1, 1, 2, 2, 2, 2, 3, 3, 4)))
+    )
+    return word.translate(_ACCENTS) if dice.chance(0.02) else word
+
+
+def _syllables(consonants: str, vowels: str, joiner: str = "") -> Callable[[Dice], str]:
+    """Consonants, most of them with a vowel. An Indic `joiner` (the virama) makes conjuncts."""
+
+    def word(dice: Dice) -> str:
+        return "".join(
+            (dice.choice(consonants) + joiner) * dice.chance(0.15)
+            + dice.choice(consonants)
+            + dice.choice(vowels) * dice.chance(0.7)
+            for _ in range(dice.randint(1, 4))
+        )
+
+    return word
+
+
+def _chinese(dice: Dice) -> str:
+    return "".join(dice.choices(_common("gb2312", 0xB0, 0xD6), k=round(dice.scale(1.5, 11))))
+
+
+def _japanese(dice: Dice) -> str:
+    pools = (_common("euc_jp", 0xB0, 0xCE), _span(0x3042, 0x308D), _span(0x30A2, 0x30ED))
+    runs = (
+        dice.choices(dice.choice(pools), k=dice.randint(1, 3)) for _ in range(dice.randint(1, 4))
+    )
+    return "".join(map("".join, runs))
+
+
+def _korean(dice: Dice) -> str:
+    return "".join(dice.choices(_common("euc_kr", 0xB0, 0xC8), k=dice.randint(1, 5)))
+
+
+@dataclass(frozen=True)
+class Script:
+    name: str
+    share: float  # of the text, where a font has the script
+    probe: str  # characters that a font must have
+    word: Callable[[Dice], str]
+    shaped: bool = False  # letters change with their neighbours, so words are drawn whole
+    spaced: bool = True  # words are parted by spaces
+    right_to_left: bool = False
+
+
+def _indic(name: str, share: float, consonants: str, vowels: str, virama: str) -> Script:
+    word = _syllables(consonants, vowels, virama)
+    return Script(name, share, consonants[:2] + vowels[0], word, shaped=True)
+
+
+LATIN = Script("latin", 72, "aegAQR0179", _latin)
+SCRIPTS = (
+    LATIN,
+    Script("chinese", 11, "们这店", _chinese, spaced=False),
+    Script("japanese", 3.5, "あア駅", _japanese, spaced=False),
+    Script("korean", 3, "한글", _korean),
+    Script("cyrillic", 3.5, "жЯы", _syllables("бвгджзклмнпрстфхцчшщ", "аеиоуыяюь")),  # noqa: RUF001
+    Script(
+        "arabic",
+        3.5,
+        "بعك",
+        _syllables(_span(0x628, 0x63A) + _span(0x641, 0x647), "\u0627\u0648\u064a"),
+        shaped=True,
+        right_to_left=True,
+    ),
+    _indic("devanagari", 2, _span(0x915, 0x928) + "पबभमयरलवशसह", "ािीुूेैों", "्"),
+    _indic("bengali", 1, _span(0x995, 0x9A8) + "পবভমযরলশসহ", "ািীুূেো", "্"),
+    _indic("tamil", 0.5, "கஙசஞடணதநபமயரலவழளறன", "ாிீுூெேை", "்"),
+)
+
+_PRICES = ("#.##", "##.##", "##.##", "$#.##", "$##", "###.##", "#,###.##", "##,##", "€##", "£#.##")
+_NUMBERS = ("#", "#", "##", "##", "###", "####", "##%", "#.#", "-#.##", "(##)", "######")
+_CODES = ("##/##/####", "####-##-##", "##:##", "###-####", "@#-##", "@@####", "##########", "No.##")
+
+
+def _fill(dice: Dice, patterns: tuple[str, ...]) -> str:
+    pools = {"#": "0123456789", "@": ascii_uppercase}
+    return "".join(dice.choice(pools.get(c, c)) for c in dice.choice(patterns))
+
+
+def price(dice: Dice) -> str:
+    return _fill(dice, _PRICES)
+
+
+def number(dice: Dice) -> str:
+    return _fill(dice, dice.choice((_NUMBERS, _NUMBERS, _PRICES, _CODES)))
+
+
+def character(dice: Dice) -> str:
+    return _fill(dice, ("#", "#", "@"))
+
+
+def token(dice: Dice, script: Script, case: str = "lower", prose: bool = False) -> str:
+    """A word or, now and then, a number or an address. `prose` adds punctuation."""
+    if script.spaced and not script.shaped and dice.chance(0.05 if prose else 0.1):
+        return number(dice)
+    word = script.word(dice)
+    if script is LATIN and dice.chance(0.04):
+        form = dice.choice(("{}-{}", "{}'s", "{}/{}", "www.{}.com", "{}@{}.org", "({})", "{}!"))
+        word = form.format(word, script.word(dice))
+    if prose and not script.shaped and dice.chance(0.14 if script.spaced else 0.6):
+        word += dice.choice(",,..:;?") if script.spaced else dice.choice("、。") + script.word(dice)
+    if case == "upper":
+        return word.upper()
+    return word.capitalize() if case == "title" or dice.chance(0.1) else word
