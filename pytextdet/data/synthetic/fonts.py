@@ -8,7 +8,7 @@ from functools import cache, lru_cache
 from pathlib import Path
 
 import numpy as np
-from PIL import Image, ImageDraw, ImageFont, features
+from PIL import ImageFont, features
 
 from pytextdet.data.synthetic.dice import Dice
 from pytextdet.data.synthetic.scripts import LATIN, SCRIPTS, Script
@@ -73,10 +73,9 @@ def _open(path: str | None, size: int, shaped: bool = False) -> ImageFont.FreeTy
 
 def _draw(face: Face, size: int, text: str, shaped: bool) -> Glyph:
     font = _open(face.path, size, shaped)
-    left, top, right, bottom = map(int, font.getbbox(text, anchor="ls"))
-    image = Image.new("L", (right - left, bottom - top))
-    ImageDraw.Draw(image).text((-left, -top), text, 255, font, anchor="ls")
-    return Glyph(np.asarray(image), left, top, font.getlength(text))
+    pixels, (left, top) = font.getmask2(text, "L", anchor="ls")
+    mask = np.frombuffer(bytes(pixels), np.uint8).reshape(pixels.size[::-1])
+    return Glyph(mask, left, top, font.getlength(text))
 
 
 _draw_cached = lru_cache(maxsize=20_000)(_draw)

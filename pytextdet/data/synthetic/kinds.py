@@ -1,25 +1,40 @@
 """The kinds of image, and how each is put together."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 
 from pytextdet.data.labels import Word
 from pytextdet.data.synthetic import damage, pages, scenes, textures
+from pytextdet.data.synthetic.backgrounds import background
+from pytextdet.data.synthetic.browser import find_chromium
 from pytextdet.data.synthetic.dice import Dice
 from pytextdet.data.synthetic.fonts import find_fonts
 from pytextdet.data.synthetic.layer import Layer, shift
 from pytextdet.data.synthetic.legibility import settle
+from pytextdet.data.synthetic.pdf import pdf_page
+from pytextdet.data.synthetic.web import web_page
 from pytextdet.errors import InputError
 
 SIDE = 640
-MIX = {"scene": 65, "article": 5, "form": 9, "table": 4, "receipt": 6, "screen": 9, "textless": 2}
+MIX = {
+    "scene": 52,
+    "article": 4,
+    "form": 11,
+    "table": 5,
+    "receipt": 7,
+    "pdf": 4,
+    "screen": 5,
+    "web": 6,
+    "textless": 6,
+}  # percentages
 
 
-def _captured(dice: Dice, sheet: Layer) -> tuple[Layer, np.ndarray]:
-    """A sheet of paper as it comes from a file, a scanner or a camera."""
-    way = dice.weighted({"file": 1.5, "scanner": 6, "camera": 2.5})
-    if way == "file":
+def _captured(dice: Dice, sheet: Layer, clean: float) -> tuple[Layer, np.ndarray]:
+    """A sheet of paper from a file, with chance `clean`, or else from a scanner or a camera."""
+    way = dice.weighted({"scanner": 7, "camera": 3})
+    if dice.chance(clean):
         return sheet, sheet.rgb()
     if way == "camera":
         layer = Layer.of(textures.texture(dice, SIDE, SIDE))
@@ -36,21 +51,56 @@ def _captured(dice: Dice, sheet: Layer) -> tuple[Layer, np.ndarray]:
     return layer, damage.scanner(dice, layer.rgb())
 
 
+def _screenshot(dice: Dice, layer: Layer) -> tuple[Layer, np.ndarray]:
+    """A screen as it was saved, or as it is after being enlarged or sent on."""
+    if dice.chance(0.25):
+        zoom = dice.uniform(1.05, 1.6)
+        layer = layer.warped(np.diag([zoom, zoom, 1]), SIDE, SIDE)
+    return layer, damage.jpeg(layer.rgb(), dice.randint(30, 90)) if dice.chance(
+        0.3
+    ) else layer.rgb()
+
+
+def kind_of(index: int, seed: int = 0, among: Sequence[str] = ()) -> str:
+    """The kind that an image has when none is named: one of `among`, or of all, by `MIX`."""
+    for kind in among:
+        if kind not in MIX:
+            raise InputError(f"there is no kind {kind!r}. The kinds are {', '.join(MIX)}")
+    shares = {kind: share for kind, share in MIX.items() if kind in (among or MIX)}
+    kind = Dice(f"{seed} {index}").weighted(shares)
+    return "screen" if kind == "web" and not among and not find_chromium() else kind
+
+
 def generate(
-    index: int, seed: int = 0, kind: str | None = None, fonts: tuple[Path, ...] | None = None
+    index: int,
+    seed: int = 0,
+    kind: str | None = None,
+    *,
+    fonts: Sequence[Path] | None = None,
+    backgrounds: Path | None = None,
 ) -> tuple[np.ndarray, list[Word]]:
-    """Image number `index` of the series `seed`, as uint8 RGB, and its words."""
-    kind = kind or Dice(f"{seed} {index}").weighted(MIX)
-    if kind not in MIX:
-        raise InputError(f"unknown kind {kind}")
-    dice, found = Dice(f"{seed} {index} {kind}"), find_fonts(fonts)
-    if kind in ("scene", "textless"):
-        back = textures.clutter(dice, SIDE, SIDE)
-        layer = scenes.scene(dice, found, back) if kind == "scene" else Layer.of(back)
-        image = damage.camera(dice, layer.rgb())
-    elif kind == "screen":
-        layer = pages.screen(dice, found, SIDE, SIDE)
-        image = layer.rgb()
-    else:
-        layer, image = _captured(dice, pages.printed(dice, found, kind, SIDE, SIDE))
+    """Image number `index` of the series `seed`, as uint8 RGB (640, 640, 3), and its words.
+
+    `fonts` are folders to use in place of the system's; with none, only Pillow's font is used.
+    `backgrounds` is a folder of photos that hold no text.
+    """
+    kind = kind_of(index, seed, [kind] if kind else [])
+    dice = Dice(f"{seed} {index} {kind}")
+    found = find_fonts(None if fonts is None else tuple(map(Path, fonts)))
+    match kind:
+        case "scene":
+            layer = background(dice, SIDE, backgrounds, decoys=dice.randint(0, 2))
+            scenes.add_signs(dice, found, layer)
+            image = damage.camera(dice, layer.rgb())
+        case "textless":
+            layer = background(dice, SIDE, backgrounds, decoys=dice.choice((0, 0, 4, 12)))
+            image = damage.camera(dice, layer.rgb())
+        case "screen":
+            layer, image = _screenshot(dice, pages.screen(dice, found, SIDE, SIDE))
+        case "web":
+            layer, image = _screenshot(dice, web_page(dice, found, SIDE))
+        case "pdf":
+            layer, image = _captured(dice, pdf_page(dice, SIDE), clean=0.6)
+        case _:
+            layer, image = _captured(dice, pages.printed(dice, found, kind, SIDE, SIDE), clean=0.15)
     return image, settle(layer, image)

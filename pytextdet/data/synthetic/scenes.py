@@ -152,9 +152,8 @@ def _free_spot(dice: Dice, taken: np.ndarray, outline: np.ndarray) -> tuple[int,
     return None
 
 
-def scene(dice: Dice, fonts: Fonts, background: np.ndarray) -> Layer:
-    """Signs on a background. They never overlap, so no word is hidden."""
-    layer = Layer.of(background)
+def add_signs(dice: Dice, fonts: Fonts, layer: Layer) -> None:
+    """Hang signs on a background. They never overlap, so no word is hidden."""
     taken = np.zeros((layer.height // 4, layer.width // 4), np.uint8)
     local, roll = fonts.script(dice), dice.gauss(0, 0.08)
     close_up = dice.chance(0.1)
@@ -176,7 +175,6 @@ def scene(dice: Dice, fonts: Fonts, background: np.ndarray) -> Layer:
             continue
         plate = dice.chance(0.35 if form == "arc" else 0.75)
         _hang(dice, layer, taken, lines, style.size, plate, form == "arc", roll)
-    return layer
 
 
 def _hang(

@@ -97,7 +97,7 @@ SCRIPTS = (
     Script("chinese", 11, "们这店", _chinese, spaced=False),
     Script("japanese", 3.5, "あア駅", _japanese, spaced=False),
     Script("korean", 3, "한글", _korean),
-    Script("cyrillic", 3.5, "жЯы", _syllables("бвгджзклмнпрстфхцчшщ", "аеиоуыяюь")),  # noqa: RUF001
+    Script("cyrillic", 3.5, "жЯы", _syllables("бвгджзклмнпрстфхцчшщ", "аеиоуыяюь")),
     Script(
         "arabic",
         3.5,
