@@ -7,10 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from pytextdet.data.images import read_image
 from pytextdet.data.labels import Sample, Word
-from pytextdet.detection.detector import Detector, Maps
+from pytextdet.detection.detector import Detector
 from pytextdet.detection.torch_runtime import TorchRuntime
+from pytextdet.errors import InputError
+from pytextdet.evaluation.results import run_on_samples
 from pytextdet.evaluation.scores import Score, score_words
 from pytextdet.methods import method_module
 from pytextdet.methods.model import Model
@@ -28,12 +29,11 @@ def hold_out(samples: Sequence[Sample], count: int) -> tuple[list[Sample], list[
 def validate(model: Model, samples: Sequence[Sample], threads: int) -> tuple[Score, Any]:
     """The IoU score with the best thresholds found, and those thresholds."""
     detector = Detector(TorchRuntime(model), threads=threads)
-
-    def predict(sample: Sample, threads: int) -> Maps:
-        assert sample.image is not None
-        return detector.predict(read_image(sample.image, sample.upright), threads)
-
-    maps = list(detector.map(predict, samples))
+    maps = []
+    for one in run_on_samples(detector, detector.predict, samples):
+        if isinstance(one, InputError):
+            raise one
+        maps.append(one)
 
     @cache
     def score(decoding: Any) -> Score:
