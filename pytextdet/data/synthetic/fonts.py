@@ -27,8 +27,8 @@ _SYSTEM_FOLDERS = (
 _SUFFIXES = {".ttf", ".otf", ".ttc"}
 # Fonts that put pictures where letters belong, and strokes too thin to see.
 _UNFIT = re.compile(
-    "symbol|dingbat|dings|d050000l|emoji|math|music|icon|awesome|ornament|barcode|braille|keyboard"
-    "|initials|lastresort|hairline|thin|kacstart|_guides|lignes",
+    "symbol|dingbat|dings|d050000l|emoji|math|music|(?<!sem)icon|awesome|ornament|barcode|braille|keyboard"
+    "|initials|lastresort|hairline|thin|inverted|kacstart|kacsttitlel|_guides|lignes",
     re.IGNORECASE,
 )
 # The families that most documents and screens are set in.
