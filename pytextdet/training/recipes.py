@@ -119,7 +119,7 @@ TK_LITE = Recipe(
         balance_area=1600,
         gap_weight=3,
     ),
-    decoding=Decoding(min_area=24, min_side=4),
+    decoding=Decoding(kernel_threshold=0.4, kernel_score=True, min_area=24, min_side=4),
     frozen=("conv_stem", "bn1"),
     batch_size=12,
     crop_size=256,

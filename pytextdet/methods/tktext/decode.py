@@ -12,7 +12,14 @@ def decode(
 ) -> tuple[list[np.ndarray], np.ndarray]:
     """Outlines in map pixels and their scores, from text and kernel probabilities (2, H, W)."""
     text, kernels = maps[:1] > decoding.text_threshold, maps[1:] > decoding.kernel_threshold
-    areas, scores, outlines = ops.measure_instances(ops.expand_kernels(kernels, text)[0], maps[0])
+    labels = ops.expand_kernels(kernels, text)
+    areas, scores, outlines = ops.measure_instances(labels[0], maps[0])
+    if decoding.kernel_score:
+        # A doubtful kernel marks a merged or broken word, which the text map alone cannot show.
+        seeds = np.flatnonzero(kernels & text)
+        owners = labels.take(seeds) - 1
+        kernel_scores = np.bincount(owners, maps[1].take(seeds)) / np.bincount(owners)
+        scores = np.sqrt(scores * kernel_scores, dtype=np.float32)
     likely = (scores >= decoding.min_score) & (areas * stride**2 >= decoding.min_area)
     kept = [
         i

@@ -37,7 +37,8 @@ class Decoding:
 
     text_threshold: float = 0.5
     kernel_threshold: float = 0.5
-    min_score: float = 0.8  # epsilon: the least mean text probability of an instance
+    min_score: float = 0.8  # epsilon: the least score, an instance's mean text probability
+    kernel_score: bool = False  # ours: take its geometric mean with the kernel's mean probability
     min_area: float = 300
     min_side: float = 10
 
