@@ -1,40 +1,108 @@
-"""Files in a folder or a zip archive, behind one type."""
+"""Files in a folder or a zip archive, behind one type. Archives are read in place."""
 
+import os
 import zipfile
+import zlib
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import IO
 
 from pytextdet.errors import InputError
+
+MAX_ARCHIVE_BYTES = 64 * 2**30  # unpacked
+MAX_ENTRY_BYTES = 2**30
+MAX_RATIO = 100  # of unpacked to packed size, for archives that unpack to over RATIO_FREE_BYTES
+RATIO_FREE_BYTES = 64 * 2**20
+
+# zipfile raises RuntimeError for a password, and the others for various kinds of damage.
+_ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError, OverflowError)
 
 
 @dataclass(frozen=True)
 class Source:
-    """A file on disk, or the entry `name` of an open archive."""
+    """A file on disk, or an entry of an open archive. Any thread may read it."""
 
-    path: Path
+    path: Path  # of the file or the archive
     name: str  # relative to the folder or archive that was listed, with forward slashes
     archive: zipfile.ZipFile | None = None
+    entry: zipfile.ZipInfo | None = None
 
     def __str__(self) -> str:
-        return f"{self.path}/{self.name}" if self.archive else str(self.path)
+        return f"{self.path}/{self.entry.filename}" if self.entry else str(self.path)
+
+    def open(self) -> IO[bytes]:
+        if not (self.archive and self.entry):
+            return self.path.open("rb")
+        if self.entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+            # The other methods cannot be made to stop at the size that the archive declares.
+            raise zipfile.BadZipFile("packed by a method other than deflate; unpack the zip first")
+        return self.archive.open(self.entry)
 
     def read_bytes(self) -> bytes:
         try:
-            return self.archive.read(self.name) if self.archive else self.path.read_bytes()
-        except (OSError, zipfile.BadZipFile) as error:
-            raise InputError(f"{self}: {error}") from error
+            with self.open() as file:
+                # Asking for a byte more than is declared makes zipfile verify the checksum.
+                return file.read(self.entry.file_size + 1 if self.entry else -1)
+        except (OSError, *_ZIP_ERRORS) as error:
+            raise InputError(f"{self}: {_cause(error)}") from error
 
 
 def list_sources(path: Path) -> list[Source]:
-    """Every file in a folder or a zip, sorted by name; or the file itself."""
+    """Every file in a folder or a zip, sorted by name, but for hidden ones; or the file itself."""
     if path.is_dir():
-        files = sorted(file for file in path.rglob("*") if file.is_file())
-        return [Source(file, file.relative_to(path).as_posix()) for file in files]
-    if path.suffix.lower() != ".zip":
-        return [Source(path, path.name)]
+        return list(_walk(path, "", frozenset()))
+    if not path.exists():
+        raise InputError(f"{path}: no such file or folder")
+    return _list_archive(path) if is_archive(path.name) else [Source(path, path.name)]
+
+
+def is_archive(name: str) -> bool:
+    return name.lower().endswith(".zip")
+
+
+def is_hidden(name: str) -> bool:
+    return (name.startswith(".") and name not in (".", "..")) or name == "__MACOSX"
+
+
+def _walk(folder: Path, prefix: str, above: frozenset[Path]) -> Iterator[Source]:
+    real = folder.resolve()
+    if real in above:  # a link back to a parent
+        return
+    try:
+        with os.scandir(folder) as listing:
+            entries = sorted(listing, key=lambda entry: entry.name)
+    except OSError as error:
+        raise InputError(f"{folder}: {_cause(error)}") from error
+    for entry in entries:
+        if is_hidden(entry.name):
+            continue
+        if os.path.isdir(entry):
+            yield from _walk(folder / entry.name, f"{prefix}{entry.name}/", above | {real})
+        elif os.path.isfile(entry) or not os.path.exists(entry):  # a broken link fails when read
+            yield Source(folder / entry.name, prefix + entry.name)
+
+
+def _list_archive(path: Path) -> list[Source]:
     try:
         archive = zipfile.ZipFile(path)
-    except (OSError, zipfile.BadZipFile) as error:
-        raise InputError(f"{path}: {error}") from error
-    names = sorted(entry.filename for entry in archive.infolist() if not entry.is_dir())
-    return [Source(path, name, archive) for name in names]
+    except (OSError, *_ZIP_ERRORS) as error:
+        raise InputError(f"{path}: cannot read the zip: {_cause(error)}") from error
+    sizes = [entry.file_size for entry in archive.infolist()]
+    limit = min(max(MAX_RATIO * path.stat().st_size, RATIO_FREE_BYTES), MAX_ARCHIVE_BYTES)
+    if sum(sizes) > limit or max(sizes, default=0) > MAX_ENTRY_BYTES:
+        archive.close()
+        raise InputError(
+            f"{path}: unpacks to {sum(sizes):,} bytes. The limits are {limit:,} for a zip of its "
+            f"size and {MAX_ENTRY_BYTES:,} for one entry. If you trust it, unpack it first"
+        )
+    sources = []
+    for entry in archive.infolist():
+        parts = entry.filename.replace("\\", "/").split("/")
+        if parts[-1] and not any(map(is_hidden, parts)):
+            sources.append(Source(path, "/".join(parts), archive, entry))
+    return sorted(sources, key=lambda source: source.name)
+
+
+def _cause(error: Exception) -> str:
+    return getattr(error, "strerror", None) or str(error) or "the file is cut short"

@@ -1,0 +1,1 @@
+"""One module per label format. `read` gives samples; `encode`, where there is one, writes them."""

@@ -1,22 +1,177 @@
-"""ICDAR 2015 text files: one word a row, as eight coordinates and a transcription."""
+"""One word a row: coordinates, then a confidence or a transcription. Pixels as stored.
+
+This is ICDAR 2013 (a rectangle), ICDAR 2015 (four points), MLT 2017 (four points and a script)
+and DBNet's style (any number of points). They differ only in where the coordinates end, which a
+row alone cannot tell when its text is "1,250": the other rows and the geometry do.
+"""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
-from pytextdet.data.labels import Word
-from pytextdet.data.sources import Source
+from pytextdet.data.formats import document as doc
+from pytextdet.data.formats.encoding import to_bytes
+from pytextdet.data.formats.rows import Row, mostly, unquote
+from pytextdet.data.labels import DONT_CARE, Word
 from pytextdet.errors import InputError
+from pytextdet.geometry.polygons import clockwise_from_top_left, signed_area
+
+_SCRIPT = re.compile(
+    r'"?(?:Arabic|Latin|Chinese|Japanese|Korean|Bangla|Hindi|Symbols|Mixed|None)"?(?: *[,;\t] *| +)',
+    re.IGNORECASE,
+)
 
 
-def read_words(source: Source) -> list[Word]:
-    words = []
-    for number, row in enumerate(source.read_bytes().decode("utf-8-sig").splitlines(), 1):
-        if not row.strip():
-            continue
-        fields = row.split(",", 8)
-        try:
-            polygon = np.array(fields[:8], float).reshape(4, 2)
-        except ValueError as error:
-            raise InputError(f"{source}, line {number}: expected 8 numbers") from error
-        text = fields[8].strip() if len(fields) > 8 else None
-        words.append(Word(polygon, text, text == "###"))
-    return words
+@dataclass(frozen=True)
+class Layout:
+    """The columns of a set's rows."""
+
+    coordinates: int | None  # 4 or 8 in nearly all rows; None where the number varies
+    text: bool
+    score: bool
+    script: bool
+
+    @classmethod
+    def of(cls, rows: Sequence[Row], results: bool) -> "Layout":
+        odd = [row for row in rows if len(row.numbers) % 2]
+        bare = len(odd) == len(rows) and not any(row.rest for row in rows)
+        fractions = mostly(rows, lambda row: len(row.numbers) % 2 and 0 <= row.numbers[-1] <= 1)
+        score = results and (bare or fractions)
+        text = mostly(rows, lambda row: row.rest or len(row.numbers) % 2 != score)
+        counts = np.array([_most_coordinates(row, text, score) for row in rows], int)
+        coordinates: int | None = 8
+        if 2 * (counts == 4).sum() >= len(rows) > (counts == 8).sum() * 2:
+            coordinates = 4
+        elif (counts > 8).sum() > max(len(rows) / 10, 2) or (len(rows) and 8 not in counts):
+            coordinates = None
+        return cls(coordinates, text, score, mostly(rows, _has_script) and coordinates == 8)
+
+    @property
+    def name(self) -> str:
+        names = {4: "icdar2013", 8: "icdar2015", None: "polygons"}
+        return "mlt2017" if self.script else names[self.coordinates]
+
+    def word(self, row: Row) -> Word:
+        count = self._count(row)
+        numbers = doc.to_numbers(row.numbers[:count])
+        if count == 4 and (numbers[2:] < numbers[:2]).any():
+            raise InputError("expected xmin, ymin, xmax, ymax, but a maximum is below its minimum")
+        polygon = doc.rectangle(*numbers) if count == 4 else numbers.reshape(-1, 2)
+        score = None
+        if self.score:
+            if len(row.numbers) == count:
+                raise InputError("no confidence, though the other rows have one")
+            score, count = float(doc.to_numbers([row.numbers[count]])[0]), count + 1
+        if (text := row.after(count)) is None:
+            return Word(polygon, score=score)
+        if self.script and (script := _SCRIPT.match(text)):
+            text = text[script.end() :]
+        ignore = unquote(text.rstrip(",;\t ")) == DONT_CARE  # spreadsheets pad short rows
+        return Word(polygon, DONT_CARE if ignore else unquote(text), ignore, score)
+
+    def _count(self, row: Row) -> int:
+        """How many of the row's numbers are coordinates."""
+        found, usual = len(row.numbers), self.coordinates
+        most = _most_coordinates(row, False, self.score)
+        plain = row.rest.startswith(('"', DONT_CARE)) or (self.score and not row.rest)
+        if plain and found - self.score == most >= 6:
+            return most
+        if found < (usual or 6):
+            raise row.expected(f"{usual} coordinates" if usual else "3 or more x, y pairs")
+        if usual == 4 and most < 8:
+            return 4
+        if usual and most <= usual:
+            return usual
+        points = doc.to_numbers(row.numbers[:most]).reshape(-1, 2)
+        if usual and self.text:
+            return usual if _ends_early(points, usual // 2) else most
+        if self.text and most >= 8 and row.after(most) is None and _strays(points):
+            return most - 2
+        if found > most and not self.score and not self.text:
+            raise row.expected("x, y pairs")
+        if found > most and re.match(r"[A-Za-z#]", row.rest) and not self.score:
+            raise InputError(
+                f"{found} numbers come before the text: add the missing coordinate, or put a text "
+                "that starts with a number in double quotes"
+            )
+        return max(most, 6)
+
+
+def _most_coordinates(row: Row, text: bool, score: bool) -> int:
+    """The longest run of x, y pairs that leaves room for the other columns."""
+    spare = len(row.numbers) - score
+    if text and not row.rest and not row.open_end and spare not in (4, 8):
+        spare -= 1
+    return max(spare, 0) // 2 * 2
+
+
+def _has_script(row: Row) -> bool:
+    """Whether a script's name is a column of its own, unlike that in "...,Chinese food"."""
+    script = _SCRIPT.match(row.rest)
+    spaced = not re.search(r"[,;\t]", row.line[: row.starts[-1]])
+    return bool(script and (spaced or re.search(r"[,;\t]", script[0])))
+
+
+def _ends_early(points: np.ndarray, count: int) -> bool:
+    """Whether the first `count` points are a whole box, and the rest is text that looks numeric."""
+    box, extra = points[:count], points[count:]
+    low, high = box.min(0), box.max(0)
+    diagonal = np.hypot(*(high - low))
+    distance = np.maximum(low - extra, extra - high).max()
+    if count == 2:  # a rectangle's two corners, unless the four points make a box
+        return bool((box[1] > box[0]).all()) and not _is_box(points[:4])
+    reach = (high - low).min() / 2 if _is_box(box) else 2 * len(extra) * diagonal
+    return bool(distance > reach)
+
+
+def _is_box(quad: np.ndarray) -> bool:
+    """Whether four points are roughly a parallelogram, as the start of a longer outline is not."""
+    skew = quad[0] + quad[2] - quad[1] - quad[3]
+    return bool(np.hypot(*skew) < np.hypot(*np.ptp(quad, axis=0)) / 3)
+
+
+def _strays(points: np.ndarray) -> bool:
+    """Whether the last point lies far from all the others."""
+    low, high = points[:-1].min(0), points[:-1].max(0)
+    return bool(np.maximum(low - points[-1], points[-1] - high).max() > (high - low).max() / 2)
+
+
+def encode(words: Sequence[Word], results: bool, submission: bool = False) -> bytes:
+    """Rows of integers, clockwise. A `submission` has four points a row, and nothing else."""
+    rows = []
+    for word in words:
+        polygon = _enclosing_quad(word.polygon) if submission else word.polygon
+        points = np.rint(polygon).astype(np.int64)
+        if signed_area(points) < 0:
+            points = np.roll(points[::-1], 1, axis=0)  # from the same first point
+        fields = list(map(str, points.ravel().tolist()))
+        if results and not submission and word.score is not None:
+            fields.append(f"{word.score:.4f}")
+        if not submission and (word.ignore or word.text is not None or not results):
+            fields.append(DONT_CARE if word.ignore else _quote(word.text or "", len(points) != 4))
+        rows.append(",".join(fields) + "\n")
+    return to_bytes("".join(rows))
+
+
+def _enclosing_quad(polygon: np.ndarray) -> np.ndarray:
+    if len(polygon) == 4:
+        return polygon
+    import cv2
+
+    return clockwise_from_top_left(cv2.boxPoints(cv2.minAreaRect(polygon.astype(np.float32))))
+
+
+def _quote(text: str, always: bool) -> str:
+    """Text on one line, in quotes if it could be read as anything else."""
+    text = re.sub(r"[\r\n]+", " ", text)
+    unclear = re.match(r'["#,;|]|[-+.0-9eE]+\s*[,;|\s]', text) or _SCRIPT.match(text)
+    if always or unclear or text != text.strip():
+        return '"' + re.sub(r'(["\\])', r"\\\1", text) + '"'
+    return text
+
+
+def is_result(content: bytes) -> bool:
+    """Whether every row is integers and a confidence, spelt as we spell it."""
+    return all(re.fullmatch(rb"(-?\d+,)+\d\.\d{4}", line) for line in content.splitlines())

@@ -1,0 +1,109 @@
+"""COCO instances. Points refer to the upright image, unless MMOCR converted a benchmark."""
+
+from typing import Any
+
+import numpy as np
+
+from pytextdet.data.formats import document as doc
+from pytextdet.data.formats.encoding import RESULTS_MARK, dump, rounded, score_field
+from pytextdet.data.labels import DONT_CARE, Sample, Word
+from pytextdet.errors import InputError
+from pytextdet.geometry.polygons import signed_area
+
+_TEXT_KEYS = ("text", "transcription", "utf8_string")
+
+
+def recognises(content: Any) -> bool:
+    if isinstance(content, list):  # a list of results, which `read` explains
+        return bool(content) and isinstance(content[0], dict) and "image_id" in content[0]
+    return isinstance(content, dict) and "images" in content and "annotations" in content
+
+
+def read(document: doc.Document) -> list[Sample]:
+    content = document.json
+    if isinstance(content, list):
+        raise InputError(
+            'a COCO results list names no images: put it in "annotations" of a COCO file'
+        )
+    categories = [c for c in doc.get(content, "categories", list, []) if isinstance(c, dict)]
+    names = {doc.get_text(c, "id"): doc.get_text(c, "name") for c in categories}
+    shapes: dict[str | None, list[tuple[str, Any]]] = {}
+
+    def add_image(place: str, record: Any) -> tuple[str, Any]:
+        doc.get(record, "file_name", str)
+        if (key := doc.get_text(record, "id")) is None or key in shapes:
+            raise InputError(f'"id" is {"missing" if key is None else "that of an earlier image"}')
+        shapes[key] = []
+        return place, record
+
+    def add_annotation(place: str, record: Any) -> None:
+        if not isinstance(record, dict) or (key := doc.get_text(record, "image_id")) not in shapes:
+            raise InputError('no image has its "image_id"')
+        parts = record.get("segmentation")
+        if isinstance(parts, dict):
+            document.report(place, "a run-length mask: its box is used", "mask", error=False)
+        if not isinstance(parts, list) or not parts:
+            parts = [None]
+        elif not isinstance(parts[0], list) or len(parts[0]) == 2:  # one polygon, not in a list
+            parts = [parts]
+        if len(parts) > 1:
+            message = f"has {len(parts)} polygons: each is read as a word"
+            document.report(place, message, "several parts", error=False)
+        shapes[key] += [(place, (record, part)) for part in parts]
+
+    def word(shape: tuple[dict[str, Any], Any]) -> Word:
+        record, points = shape
+        if points:
+            polygon = doc.to_polygon(points)
+        else:
+            x, y, width, height = doc.to_numbers(doc.get(record, "bbox", list), 4)
+            polygon = doc.rectangle(x, y, x + width, y + height)
+        attributes = record["attributes"] if isinstance(record.get("attributes"), dict) else {}
+        text = doc.get_text(attributes | record, *_TEXT_KEYS)
+        ignore = doc.get_flag(record, "iscrowd") or doc.get_flag(record, "ignore")
+        category = doc.get_text(record, "category_id")
+        category = names.get(category) or category
+        return Word(polygon, text, ignore or text == DONT_CARE, doc.get_score(record), category)
+
+    def sample(place: str, record: dict[str, Any]) -> Sample:
+        size = doc.get_size(record, "width", "height")
+        words, upright = shapes[doc.get_text(record, "id")], "segm_file" not in record
+        return document.sample(words, word, record["file_name"], upright=upright, size=size)
+
+    images = document.each(doc.numbered("image", doc.get(content, "images", list)), add_image)
+    document.each(doc.numbered("annotation", doc.get(content, "annotations", list)), add_annotation)
+    return document.each(images, sample)
+
+
+def encode(samples: list[Sample], results: bool) -> bytes:
+    images, annotations = [], list[dict[str, Any]]()
+    for number, sample in enumerate(samples, 1):
+        size = {"width": int(sample.size[0]), "height": int(sample.size[1])} if sample.size else {}
+        images.append({"id": number, "file_name": sample.name, **size})
+        for word in sample.words:
+            low, high = word.polygon.min(0), word.polygon.max(0)
+            annotations.append(
+                {
+                    "id": len(annotations) + 1,
+                    "image_id": number,
+                    "category_id": 1,
+                    "segmentation": [rounded(word.polygon.ravel())],
+                    "bbox": rounded(np.concatenate([low, high - low])),
+                    "area": round(abs(signed_area(word.polygon)), 2),
+                    "iscrowd": int(word.ignore),
+                    **({} if word.text is None else {"text": word.text}),
+                    **score_field(word),
+                }
+            )
+    content = {
+        "info": {"description": RESULTS_MARK if results else "text labels"},
+        "categories": [{"id": 1, "name": "text"}],
+        "images": images,
+        "annotations": annotations,
+    }
+    return dump(content) + b"\n"
+
+
+def is_result(content: bytes) -> bool:
+    marked = content.startswith(dump({"info": {"description": RESULTS_MARK}})[:-1])
+    return marked and content.count(b'"score"') == content.count(b'"image_id"')

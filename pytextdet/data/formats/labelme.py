@@ -1,0 +1,107 @@
+"""LabelMe: one JSON file per image, upright.
+
+A shape's label is its class. Its text is its description or, failing that, a label other than
+"text", since many people type the transcription there. The label ### is don't-care.
+"""
+
+import base64
+import io
+import reprlib
+from typing import Any
+
+import numpy as np
+from PIL import Image
+
+from pytextdet.data.formats import document as doc
+from pytextdet.data.formats.encoding import RESULTS_MARK, dump, rounded, score_field
+from pytextdet.data.labels import DONT_CARE, Sample, Word
+from pytextdet.errors import InputError
+
+_CIRCLE_POINTS = 24
+
+
+def recognises(content: Any) -> bool:
+    return isinstance(content, dict) and "shapes" in content
+
+
+def read(document: doc.Document) -> list[Sample]:
+    content = document.json
+    shapes = doc.numbered("shape", doc.get(content, "shapes", list))
+    size = doc.get_size(content, "imageWidth", "imageHeight")
+    name = doc.get(content, "imagePath", str, "")
+    return [document.sample(shapes, _word, name, upright=True, size=size)]
+
+
+def _word(shape: Any) -> Word:
+    polygon = _outline(shape)
+    label = doc.get_text(shape, "label")
+    text = doc.get_text(shape, "description") or (None if label == "text" else label)
+    ignore = DONT_CARE in (label, text)
+    return Word(polygon, text, ignore, doc.get_score(shape), None if label == DONT_CARE else label)
+
+
+def _outline(shape: Any) -> np.ndarray:
+    points, kind = doc.get(shape, "points", list), doc.get(shape, "shape_type", str, "polygon")
+    if kind in ("point", "points", "line", "linestrip"):
+        raise doc.NoAreaError(f"a {kind} has no area, and is left out")
+    if kind == "circle":
+        centre, rim = doc.to_numbers(points, 4).reshape(2, 2)
+        angles = np.linspace(0, 2 * np.pi, _CIRCLE_POINTS, endpoint=False)
+        return centre + np.hypot(*(rim - centre)) * np.stack([np.cos(angles), np.sin(angles)], 1)
+    if kind == "mask" or (kind == "rectangle" and len(points) == 2):
+        low, high = np.sort(doc.to_numbers(points, 4).reshape(2, 2), axis=0)
+        if kind == "mask":
+            return _mask_outline(doc.get(shape, "mask", str)) + low
+        return doc.rectangle(*low, *high)
+    if kind not in ("polygon", "rectangle", "rotation", "oriented_rectangle"):
+        raise InputError(f"unknown shape type {reprlib.repr(kind)}")
+    return doc.to_polygon(points)
+
+
+def _mask_outline(encoded: str) -> np.ndarray:
+    """The outline of a bitmap's pixels, or their convex hull if they are in several pieces."""
+    import cv2
+
+    try:
+        with Image.open(io.BytesIO(base64.b64decode(encoded)), formats=["PNG"]) as bitmap:
+            mask = np.asarray(bitmap.convert("L"))
+    except Exception as error:  # Pillow's decoders raise many types on damaged files
+        raise InputError("the mask is not a PNG image in base64") from error
+    outlines, _ = cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+    if not outlines:
+        raise doc.NoAreaError("an empty mask has no area, and is left out")
+    outline = outlines[0] if len(outlines) == 1 else cv2.convexHull(np.concatenate(outlines))
+    return doc.to_polygon(outline + 0.5)
+
+
+def encode(sample: Sample, image_path: str, results: bool) -> bytes:
+    width, height = map(int, sample.size) if sample.size else (None, None)
+    shapes = [
+        {
+            "label": DONT_CARE if word.ignore else "text",
+            "points": rounded(word.polygon),
+            "group_id": None,
+            "description": word.text or "",
+            "shape_type": "polygon",
+            "flags": {},
+            **score_field(word),
+        }
+        for word in sample.words
+    ]
+    content = {
+        **({"producer": RESULTS_MARK} if results else {}),
+        "version": "5.0.0",
+        "flags": {},
+        "shapes": shapes,
+        "imagePath": image_path,
+        "imageData": None,
+        "imageHeight": height,
+        "imageWidth": width,
+    }
+    return dump(content) + b"\n"
+
+
+def is_result(content: bytes) -> bool:
+    """Whether the file is as we wrote it. LabelMe lays it out anew when it saves corrections."""
+    marked = content.startswith(dump({"producer": RESULTS_MARK})[:-1])
+    return marked and content.count(b'"score"') == content.count(b'"points"')

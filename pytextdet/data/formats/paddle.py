@@ -1,0 +1,66 @@
+"""PaddleOCR and PPOCRLabel: an image's path, a tab and a JSON list on each line. Upright."""
+
+import re
+from typing import Any
+
+from pytextdet.data.formats import document as doc
+from pytextdet.data.formats.encoding import dump, rounded, score_field, to_bytes
+from pytextdet.data.labels import DONT_CARE, Sample, Word
+from pytextdet.errors import InputError
+
+_LIST_START = re.compile(r'[\t ,;]("?\[\s*(?:\{|\]"?$))')
+
+
+def recognises(document: doc.Document) -> bool:
+    return any(
+        not line.startswith(("{", "[", '"points')) and _is_row(line)
+        for _, line in document.lines[:5]
+    )
+
+
+def _is_row(line: str) -> bool:
+    start = _LIST_START.search(line)
+    return bool(start and ('"points"' in line or re.search(r"\.\w{3,4}\s+\[\s*\]$", line)))
+
+
+def read(document: doc.Document) -> list[Sample]:
+    def parse(place: str, line: str) -> Sample:
+        if not (start := _LIST_START.search(line)):
+            raise InputError("expected an image's path, a tab and a JSON list of words")
+        name, listed = line[: start.start()].strip().strip('"'), start[1] + line[start.end() :]
+        if listed.startswith('"'):  # saved by a spreadsheet
+            listed = listed[1:-1].replace('""', '"')
+        words = doc.numbered("word", doc.parse_json(listed), place)
+        return document.sample(words, _word, name, upright=True)
+
+    lines = document.lines
+    first = next(i for i, (_, line) in enumerate(lines) if "[" in line)  # after any header
+    return document.each(lines[first:], parse)
+
+
+def _word(record: Any) -> Word:
+    polygon = doc.to_polygon(doc.get(record, "points", list))
+    text = doc.get_text(record, "transcription")
+    # PPOCRLabel's "difficult" is not don't-care: PaddleOCR trains on those words.
+    return Word(polygon, text or None, text in (DONT_CARE, "*"), doc.get_score(record))
+
+
+def encode(sample: Sample) -> bytes:
+    if re.search(r"[\t\r\n]", sample.name):
+        raise InputError(
+            f"{sample.name!r}: this format cannot hold a tab or a line break in a name"
+        )
+    words = [
+        {"transcription": DONT_CARE if word.ignore else word.text or ""}
+        | {"points": rounded(word.polygon)}
+        | score_field(word)
+        for word in sample.words
+    ]
+    return to_bytes(sample.name) + b"\t" + dump(words) + b"\n"
+
+
+def is_result(content: bytes) -> bool:
+    """Whether every word has a score and no text. PPOCRLabel drops the scores when it saves."""
+    words = content.count(b'"points"')
+    scored = content.count(b'"score"') == content.count(b'{"transcription": "", ') == words
+    return scored and all(b"\t[" in line for line in content.splitlines())

@@ -1,0 +1,131 @@
+"""Which format each file is in, judged by its content."""
+
+import posixpath
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+from pytextdet.data.formats import (
+    coco,
+    ctw1500,
+    icdar,
+    jsonl,
+    labelme,
+    mmocr,
+    msra,
+    paddle,
+    totaltext,
+    yolo,
+)
+from pytextdet.data.formats.document import Document
+from pytextdet.data.formats.rows import Row, mostly, read_rows
+from pytextdet.data.labels import Problem, Sample, Word
+from pytextdet.data.sources import Source
+from pytextdet.errors import InputError
+
+_Reader = Callable[[Document], list[Sample]]
+_Rows = list[tuple[str, Row]]
+
+
+@dataclass(frozen=True, eq=False)
+class LabelFile:
+    source: Source
+    format: str | None  # None if the file is in no format that we know
+    samples: list[Sample]
+    problems: list[Problem]
+
+    @property
+    def results(self) -> bool:
+        """Whether a detector wrote it."""
+        if self.format == "jsonl" and not any(sample.words for sample in self.samples):
+            return True
+        scores = [word.score is not None for sample in self.samples for word in sample.words]
+        return _is_result_name(self.source) or (bool(scores) and all(scores))
+
+
+def parse_files(sources: Sequence[Source], predictions: bool) -> list[LabelFile]:
+    """Read each file. Files of plain rows are judged together, as one alone may not tell."""
+    files, plain = [], list[tuple[Document, _Rows]]()
+    classes: list[str] = []
+    for source in sources:
+        document, name = Document(source), None
+        try:
+            if posixpath.basename(source.name).lower() == "classes.txt":
+                classes = [line for _, line in document.lines]
+            elif found := _recognise(document):
+                name, read = found
+                files.append(LabelFile(source, name, read(document), document.problems))
+            elif _may_have_rows(document) and (rows := read_rows(document)) is not None:
+                plain.append((Document(source), rows))
+            else:
+                files.append(LabelFile(source, None, [], []))
+        except InputError as error:
+            document.report("", str(error))
+            files.append(LabelFile(source, name, [], document.problems))
+    for results in (False, True):
+        group = [(d, rows) for d, rows in plain if _is_result_name(d.source) == results]
+        files += _parse_rows(group, results or predictions, classes)
+    order = {source: index for index, source in enumerate(sources)}
+    return sorted(files, key=lambda file: order[file.source])
+
+
+def _is_result_name(source: Source) -> bool:
+    return posixpath.basename(source.name).lower().startswith("res_")
+
+
+def _may_have_rows(document: Document) -> bool:
+    if document.source.name.lower().endswith((".json", ".xml")):
+        return False
+    return not document.text.lstrip().startswith(("{", "<"))
+
+
+def _recognise(document: Document) -> tuple[str, _Reader] | None:
+    name = document.source.name.lower()
+    if name.endswith(".mat"):
+        return "totaltext-mat", totaltext.read_mat
+    if name.endswith(".xml"):
+        return ("ctw1500-xml", ctw1500.read_xml) if ctw1500.recognises_xml(document) else None
+    if name.endswith((".jsonl", ".ndjson")) and not document.lines:
+        return "jsonl", jsonl.read
+    if name.endswith(".json") or document.text.lstrip().startswith("{"):
+        try:
+            content = document.json
+        except InputError:
+            if not jsonl.recognises(document):
+                raise
+        else:
+            for module in (coco, mmocr, labelme):
+                if module.recognises(content):
+                    return module.__name__.rpartition(".")[2], module.read
+    if jsonl.recognises(document):
+        return "jsonl", jsonl.read
+    if paddle.recognises(document):
+        return "paddle", paddle.read
+    if totaltext.recognises_text(document):
+        return "totaltext-txt", totaltext.read_text
+    return None
+
+
+def _parse_rows(
+    files: list[tuple[Document, _Rows]], results: bool, classes: list[str]
+) -> list[LabelFile]:
+    rows = [row for _, numbered in files for _, row in numbered]
+    parse: Callable[[Row], Word]
+    if mostly(rows, yolo.fits):
+        name, parse = "yolo", partial(yolo.word, classes=classes)
+    elif all(d.source.name.lower().endswith(".gt") for d, _ in files) and mostly(rows, msra.fits):
+        name, parse = "msra-td500", msra.word
+    elif ctw1500.has_offsets(rows):
+        name, parse = "ctw1500-offsets", ctw1500.offsets_word
+    elif ctw1500.has_marks(rows):
+        name, parse = "ctw1500-text", ctw1500.marked_word
+    else:
+        layout = icdar.Layout.of(rows, results)
+        name, parse = layout.name, layout.word
+    parsed = []
+    for document, numbered in files:
+        sample = document.sample(numbered, parse)
+        if name == "yolo":
+            sample = replace(sample, upright=True, relative=True)
+        parsed.append(LabelFile(document.source, name, [sample], document.problems))
+    return parsed
