@@ -1,4 +1,4 @@
-"""What lies behind the signs: made-up clutter or the user's photos, strewn with things like text."""
+"""What lies behind the signs: made-up clutter or the user's photos, with icons and bar codes."""
 
 from functools import cache
 from pathlib import Path

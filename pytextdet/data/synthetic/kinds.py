@@ -33,10 +33,11 @@ MIX = {
 
 def _captured(dice: Dice, sheet: Layer, clean: float) -> tuple[Layer, np.ndarray]:
     """A sheet of paper from a file, with chance `clean`, or else from a scanner or a camera."""
-    way = dice.weighted({"scanner": 7, "camera": 3})
     if dice.chance(clean):
-        return sheet, sheet.rgb()
-    if way == "camera":
+        layer = Layer.blank(SIDE, SIDE, (255, 255, 255))
+        layer.paste(sheet, (SIDE - sheet.width) // 2, 0)
+        return layer, layer.rgb()
+    if photographed := dice.chance(0.3):
         layer = Layer.of(textures.texture(dice, SIDE, SIDE))
         view = scenes.viewpoint(dice, sheet, dice.gauss(0, 0.12), 0.2)
     else:
@@ -46,7 +47,7 @@ def _captured(dice: Dice, sheet: Layer, clean: float) -> tuple[Layer, np.ndarray
         angle = dice.gauss(0, 0.012) + dice.weighted({0: 94, np.pi / 2: 3, -np.pi / 2: 3})
         view = np.diag([dice.uniform(0.85, 1.1), 1, 1]) @ scenes.viewpoint(dice, sheet, angle, 0)
     layer.paste(sheet.warped(shift(SIDE / 2, SIDE / 2) @ view, SIDE, SIDE), 0, 0)
-    if way == "camera":
+    if photographed:
         return layer, damage.camera(dice, layer.rgb(), blur=0.8)
     return layer, damage.scanner(dice, layer.rgb())
 

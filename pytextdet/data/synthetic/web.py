@@ -18,7 +18,7 @@ from pytextdet.data.synthetic.layer import Layer
 from pytextdet.data.synthetic.scripts import Script
 from pytextdet.data.synthetic.typeset import label
 
-# Each word is an <x-w>. Its element gives the pen's start, and the font's metrics the ink from there.
+# Each word is an <x-w>. The element gives the pen's start, and font metrics the ink from there.
 _MEASURE = """document.fonts.ready.then(() => {
   const pen = document.createElement('canvas').getContext('2d');
   pen.direction = 'ltr';
