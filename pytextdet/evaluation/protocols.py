@@ -1,4 +1,4 @@
-"""The protocols by name, and the ones that the benchmarks use."""
+"""The protocols by name."""
 
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
@@ -28,15 +28,6 @@ PROTOCOLS = {
     "ctw1500": Protocol("CTW1500, best label at IoU over 0.5", iou.match_ctw1500),
     "tiou": Protocol("tightness-aware IoU", iou.match_tiou),
     "cover": Protocol("area covered, neutral between words and lines", cover.match_cover),
-}
-
-# Each named set's official protocol, and the shape that its labels have.
-BENCHMARKS = {
-    "icdar13": ("deteval", "quad"),
-    "icdar15": ("iou", "quad"),
-    "mlt17": ("iou", "quad"),
-    "ctw1500": ("ctw1500", "polygon"),
-    "totaltext": ("deteval-polygon", "polygon"),
 }
 
 

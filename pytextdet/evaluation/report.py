@@ -13,7 +13,7 @@ import numpy as np
 from tqdm import tqdm
 
 from pytextdet.data.images import read_image
-from pytextdet.data.labels import Sample
+from pytextdet.data.labels import DONT_CARE, Sample
 from pytextdet.errors import InputError
 from pytextdet.evaluation.protocols import PROTOCOLS
 from pytextdet.evaluation.scores import Score
@@ -57,7 +57,7 @@ def write_report(
         else:
             pictures[index], images[index]["size"] = picture
 
-    notes = summary["notes"] + failures
+    notes = summary["errors"] + failures + summary["notes"]
     if len(at_hand) > len(pictured):
         notes.append(f"Only the worst {len(pictured)} images have their pictures.")
     protocol = evaluation.protocol
@@ -111,7 +111,7 @@ def _describe_images(evaluation: Evaluation) -> list[dict[str, Any]]:
                 "kind": kinds[i],
                 "label": side is o.labels or None,
                 "points": word.polygon.round(1).tolist(),
-                "text": None if word.text == "###" else word.text,
+                "text": None if word.text == DONT_CARE else word.text,
                 "score": word.score,
                 "iou": round(best[i], 3),
                 "credit": round(credits[i], 3),

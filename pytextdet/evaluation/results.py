@@ -1,13 +1,18 @@
 """Detections for each labelled image, from a model or from another detector's files."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 import numpy as np
 from tqdm import tqdm
 
 from pytextdet.data.images import read_image
-from pytextdet.data.labels import Sample, Word
+from pytextdet.data.labels import Sample, Word, list_briefly
+from pytextdet.data.matching import match_names
+from pytextdet.data.pairing import pair_samples
+from pytextdet.data.reading import read_labels
 from pytextdet.errors import InputError
 
 if TYPE_CHECKING:
@@ -22,6 +27,21 @@ class Result(NamedTuple):
     sample: Sample
     detections: list[Word]
     error: str | None = None  # why nothing could be found; the labels then count as missed
+
+
+@dataclass
+class ResultSet:
+    """A result for every labelled image, and what the user should know of how they came about."""
+
+    results: list[Result] = field(default_factory=list)
+    errors: list[str] = field(default_factory=list)  # inputs that failed
+    notes: list[str] = field(default_factory=list)
+    unmatched_labels: list[str] = field(default_factory=list)
+    unmatched_predictions: list[str] = field(default_factory=list)
+
+    def add_failure(self, sample: Sample, error: InputError) -> None:
+        self.results.append(Result(sample, [], str(error)))
+        self.errors.append(str(error))
 
 
 def run_on_samples(
@@ -43,16 +63,64 @@ def run_on_samples(
     return detector.map(job, samples)
 
 
-def detect_results(samples: Sequence[Sample], detector: "Detector") -> list[Result]:
+def detect_results(samples: Sequence[Sample], detector: "Detector") -> ResultSet:
     """Run a model on the samples' images."""
     outputs = run_on_samples(detector, detector.detect, samples)
-    results = []
-    for found, sample in zip(
-        tqdm(outputs, "detect", len(samples), unit="image", disable=None), samples, strict=True
-    ):
+    progress = tqdm(outputs, "detect", len(samples), leave=False, unit="image", disable=None)
+    done = ResultSet()
+    for found, sample in zip(progress, samples, strict=True):
         if isinstance(found, InputError):
-            results.append(Result(sample, [], str(found)))
+            done.add_failure(sample, found)
         else:
             pairs = zip(found.polygons, found.scores.tolist(), strict=True)
-            results.append(Result(sample, [Word(polygon, score=s) for polygon, s in pairs]))
-    return results
+            done.results.append(Result(sample, [Word(points, score=s) for points, s in pairs]))
+    return done
+
+
+def read_results(samples: Sequence[Sample], path: Path, classes: Sequence[str] = ()) -> ResultSet:
+    """Read a detector's files. A labelled image that has none has no detections.
+
+    A row that cannot be read is refused, since a score without it would not be the detector's.
+    """
+    files = read_labels(path, classes, predictions=True)
+    replace(files, problems=[p for p in files.problems if p.kind != "failed image"]).raise_errors()
+    done = ResultSet(errors=list(map(str, files.errors)))
+    done.notes += [str(problem) for problem in files.problems if not problem.error]
+
+    paired = match_names([s.name for s in samples], [s.name for s in files.samples])
+    unturned, resized = 0, []
+    for index, sample in enumerate(samples):
+        if index not in paired:
+            done.results.append(Result(sample, []))
+            done.unmatched_labels.append(sample.name)
+            continue
+        found = files.samples[paired[index]]
+        try:  # pair by pair, so that an unreadable image fails alone
+            [(_, aligned)] = pair_samples([sample], [replace(found, name=sample.name)]).pairs
+        except InputError as error:
+            done.add_failure(sample, error)
+            continue
+        assert aligned is not None
+        done.results.append(Result(replace(sample, image=aligned.image), aligned.words))
+        unturned += aligned.upright != sample.upright
+        size = sample.size or aligned.size
+        if size and found.size and sorted(size) != sorted(found.size):
+            resized.append(sample.name)
+
+    taken = set(paired.values())
+    done.unmatched_predictions = [s.name for i, s in enumerate(files.samples) if i not in taken]
+    if not paired:
+        done.errors.append(f"{path}: no result is named like a labelled image")
+    for names, note in (
+        (done.unmatched_labels, "Labels with no results, counted as missed"),
+        (done.unmatched_predictions, "Results with no labels, left out"),
+        (resized, "Results for an image of another size than the labelled one"),
+    ):
+        if names:
+            done.notes.append(f"{note} ({len(names)}): {list_briefly(names)}")
+    if unturned:
+        done.notes.append(
+            "One side refers to upright images and the other to pixels as stored. Images that are "
+            f"not at hand ({unturned}) are taken to have no EXIF rotation: see --images."
+        )
+    return done

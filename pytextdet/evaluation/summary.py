@@ -1,7 +1,6 @@
 """A set's score, with all that stands behind it."""
 
 from collections import Counter
-from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -15,17 +14,18 @@ from pytextdet.evaluation.outcomes import (
     recall_bands,
 )
 from pytextdet.evaluation.protocols import PROTOCOLS, fit_protocol, match_words
-from pytextdet.evaluation.results import Result
+from pytextdet.evaluation.results import ResultSet
 from pytextdet.evaluation.scores import Score, counts_by_image, f_interval, score_words
 
 _SUSPECT_F = 0.2  # below this, look for a mistake in the coordinates
 
 
 class Evaluation:
-    """Scores `results` by a protocol of `PROTOCOLS`."""
+    """Scores results by a protocol of `PROTOCOLS`."""
 
-    def __init__(self, results: Sequence[Result], protocol: str = "iou") -> None:
-        self.results = results
+    def __init__(self, found: ResultSet, protocol: str = "iou") -> None:
+        self.found = found
+        self.results = results = found.results
         self.protocol = fit_protocol(protocol, (w for r in results for w in r.sample.words))
         self.matching = match_words(
             ((r.sample.words, r.detections) for r in results), self.protocol
@@ -57,8 +57,10 @@ class Evaluation:
             "detection_outcomes": {name: detections[name] for name in DETECTION_OUTCOMES},
             "recall_by_height": [band._asdict() for band in heights],
             "recall_by_angle": [band._asdict() for band in angles],
-            "failed_images": [r.sample.name for r in self.results if r.error],
-            "notes": [*self._diagnosis(), *self._invalid_polygons()],
+            "unmatched_labels": self.found.unmatched_labels,
+            "unmatched_predictions": self.found.unmatched_predictions,
+            "errors": self.found.errors,
+            "notes": [*self._diagnosis(), *self.found.notes, *self._invalid_polygons()],
         }
 
     def _diagnosis(self) -> list[str]:
@@ -97,7 +99,10 @@ class Evaluation:
                     else "has no area, and can match nothing"
                 )
                 number = index - side.starts[image] + 1
-                notes.append(f"{self.results[image].sample.name}: {noun} {number} {fault}")
+                place = (
+                    side.words[index].origin or f"{self.results[image].sample.name}, no. {number}"
+                )
+                notes.append(f"{place}: the {noun} {fault}")
         return notes
 
 
@@ -116,11 +121,10 @@ def as_text(summary: dict[str, Any]) -> str:
     interval = ""
     if s["f_interval"]:
         interval = "   95% interval {:.2f} to {:.2f}".format(*(100 * f for f in s["f_interval"]))
-    failed = f", of which {len(s['failed_images'])} failed" if s["failed_images"] else ""
     rows = {
         "protocol": f"{s['protocol']} ({PROTOCOLS[s['protocol']].title})",
         "model": f"{s['model']}, --shape {s['shape']}" if s.get("model") else None,
-        "images": f"{s['images']}{failed}",
+        "images": str(s["images"]),
         "labels": tally(s["label_outcomes"]),
         "detections": tally(s["detection_outcomes"]),
         "precision": share("precision", "detections"),

@@ -7,7 +7,7 @@ from pytextdet.data.labels import Sample, Word
 from pytextdet.errors import InputError
 from pytextdet.evaluation.outcomes import height_and_angle
 from pytextdet.evaluation.protocols import PROTOCOLS
-from pytextdet.evaluation.results import Result
+from pytextdet.evaluation.results import Result, ResultSet
 from pytextdet.evaluation.scores import f_interval, score_words
 from pytextdet.evaluation.summary import Evaluation
 
@@ -19,7 +19,7 @@ def box(left, right, top=0, bottom=10, **fields):
 
 def evaluate(*images, protocol="iou"):
     results = [Result(Sample(f"{i}.jpg", g), d) for i, (g, d) in enumerate(images)]
-    return Evaluation(results, protocol)
+    return Evaluation(ResultSet(results), protocol)
 
 
 @pytest.mark.parametrize("protocol", ["iou", "ctw1500"])
@@ -104,8 +104,9 @@ def test_invalid_polygons_are_named():
     assert evaluate(([], []), ([box(0, 90), FLAT[0]], [BOW_TIE, box(0, 90)])).summary()[
         "notes"
     ] == [
-        "1.jpg: label 2 has no area, and can match nothing",
-        "1.jpg: detection 1 crosses or touches itself, and is scored by the area that it encloses",
+        "1.jpg, no. 2: the label has no area, and can match nothing",
+        "1.jpg, no. 1: the detection crosses or touches itself, "
+        "and is scored by the area that it encloses",
     ]
 
 
