@@ -70,12 +70,10 @@ def train(
     run = Run(out or Path("runs", recipe or "fine-tuned"))
     values = parse_assignments(assignments) | ({"steps": steps} if steps else {})
     plan = plan_run(run, Request(recipe, data, init, values, minutes), resume)
-    samples = [sample for source in plan.data for sample in load_training_data(source)]
-    trainer = Trainer(run, plan, samples, device, threads or usable_cores())
-    click.echo(
-        f"Training on {len(trainer.training)} images, validating on {len(trainer.validation)}",
-        err=True,
-    )
+    sets = [load_training_data(source) for source in plan.data]
+    trainer = Trainer(run, plan, sets, device, threads or usable_cores())
+    training, validation = (sum(map(len, part)) for part in (trainer.training, trainer.validation))
+    click.echo(f"Training on {training} images, validating on {validation}", err=True)
     try:
         trainer.train()
     except KeyboardInterrupt:

@@ -8,8 +8,9 @@ from typing import Any, NamedTuple, TypeVar, get_args
 import numpy as np
 
 from pytextdet.data.images import ImageLike, read_image
+from pytextdet.detection.merging import add_large_words
 from pytextdet.detection.runtime import Runtime, open_runtime
-from pytextdet.detection.sizing import input_scale, resize
+from pytextdet.detection.sizing import levels
 from pytextdet.detection.tiles import run_tiled
 from pytextdet.errors import InputError
 from pytextdet.geometry import Detections
@@ -23,11 +24,15 @@ A = TypeVar("A")
 B = TypeVar("B")
 
 
-class Maps(NamedTuple):
-    """The network's output for one image."""
+class Level(NamedTuple):
+    """The network's output for an image at one size."""
 
-    values: np.ndarray  # (C, h, w)
-    to_image: np.ndarray  # image pixels per map pixel, in x and y
+    maps: np.ndarray  # (C, h, w)
+    shrink: np.ndarray  # image pixels per input pixel, in x and y
+
+
+class Prediction(NamedTuple):
+    levels: list[Level]  # finest first
     width: int  # of the image
     height: int
 
@@ -76,25 +81,32 @@ class Detector:
         share = self.threads // workers
         yield from ordered_map(lambda item: job(item, share), chain(first, items), workers)
 
-    def predict(self, image: ImageLike, threads: int | None = None) -> Maps:
+    def predict(self, image: ImageLike, threads: int | None = None) -> Prediction:
         """The first half of `detect`: read, resize and run the network."""
-        spec = self.runtime.spec
         pixels = read_image(image)
-        height, width = pixels.shape[:2]
-        resized = resize(pixels, input_scale(height, width, spec.preprocessing))
-        values = run_tiled(self.runtime, resized, threads or self.threads)
-        to_image = np.divide((width, height), resized.shape[1::-1]) * spec.architecture.map_stride
-        return Maps(values, to_image, width, height)
+        size = pixels.shape[1::-1]
+        outputs = [
+            Level(
+                run_tiled(self.runtime, level, threads or self.threads),
+                np.divide(size, level.shape[1::-1]),
+            )
+            for level in levels(pixels, self.runtime.spec.preprocessing)
+        ]
+        return Prediction(outputs, *size)
 
-    def decode(self, maps: Maps, decoding: Any = None) -> Detections:
+    def decode(self, prediction: Prediction, decoding: Any = None) -> Detections:
         """The second half of `detect`, with the model's thresholds or with `decoding`."""
         spec = self.runtime.spec
-        outlines, scores = method_module(spec.method).decode(
-            maps.values, spec.architecture.map_stride, decoding or spec.decoding
-        )
-        size = (maps.width, maps.height)
-        polygons = [
-            clockwise_from_top_left((fit_shape(outline, self.shape) * maps.to_image).clip(0, size))
-            for outline in outlines
-        ]
-        return Detections(polygons, scores, *size)
+        decode, stride = method_module(spec.method).decode, spec.architecture.map_stride
+        size = (prediction.width, prediction.height)
+
+        def detections(level: Level) -> Detections:
+            outlines, scores = decode(level.maps, stride, decoding or spec.decoding)
+            shapes = (fit_shape(one, self.shape) * (stride * level.shrink) for one in outlines)
+            polygons = [clockwise_from_top_left(shape.clip(0, size)) for shape in shapes]
+            return Detections(polygons, scores, *size)
+
+        found = detections(prediction.levels[0])
+        for level in prediction.levels[1:]:
+            found = add_large_words(found, detections(level), level.shrink.mean())
+        return found

@@ -1,14 +1,27 @@
-"""The size at which the network sees an image."""
+"""The sizes at which the network sees an image."""
 
 import cv2
 import numpy as np
 
 from pytextdet.methods.spec import Preprocessing
 
+LEVEL_STEP = 4
+_SMALLEST = 24  # pixels, of a level's shorter side
+
 
 def input_scale(height: int, width: int, preprocessing: Preprocessing) -> float:
     """The limit is on the shorter side, so that a long screenshot or receipt stays legible."""
-    return min(preprocessing.scale, preprocessing.max_short_side / min(height, width))
+    scale = preprocessing.scale
+    scale = min(max(scale, (preprocessing.min_pixels / (height * width)) ** 0.5), 2 * scale)
+    return min(scale, preprocessing.max_short_side / min(height, width))
+
+
+def levels(image: np.ndarray, preprocessing: Preprocessing) -> list[np.ndarray]:
+    """The image at its input scale, then at each coarser level that could still hold a word."""
+    found = [resize(image, input_scale(image.shape[0], image.shape[1], preprocessing))]
+    while len(found) < preprocessing.levels and min(found[-1].shape[:2]) >= LEVEL_STEP * _SMALLEST:
+        found.append(resize(found[-1], 1 / LEVEL_STEP))
+    return found
 
 
 def resize(image: np.ndarray, scale: float) -> np.ndarray:

@@ -16,6 +16,14 @@ def perimeter(polygon: np.ndarray) -> float:
     return float(np.hypot(*(np.concatenate([polygon[1:], polygon[:1]]) - polygon).T).sum())
 
 
+def thickness(polygon: np.ndarray) -> float:
+    """A word's height, straight or curved: the short side of a rectangle of its area and rim."""
+    area, half_rim = abs(signed_area(polygon)), perimeter(polygon) / 2
+    if half_rim**2 <= 4 * area:  # rounder than a square
+        return float(area**0.5)
+    return float(half_rim - (half_rim**2 - 4 * area) ** 0.5) / 2
+
+
 def clockwise_from_top_left(polygon: np.ndarray) -> np.ndarray:
     """The same polygon, clockwise on screen from its top left.
 

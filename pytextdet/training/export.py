@@ -74,10 +74,9 @@ def compare(checkpoint: Detector, exported: Detector, image: ImageLike, name: st
     ours, theirs = checkpoint.predict(image), exported.predict(image)
     problem = f"{name}: the export differs from the checkpoint at {ours.width}x{ours.height}"
     # The maps are compared too, since a young model may give no boxes at all.
-    if ours.values.shape != theirs.values.shape or not np.allclose(
-        ours.values, theirs.values, rtol=0, atol=_MAP_TOLERANCE
-    ):
-        raise InputError(f"{problem}: the score maps are not the same")
+    for (a, _), (b, _) in zip(ours.levels, theirs.levels, strict=True):
+        if a.shape != b.shape or not np.allclose(a, b, rtol=0, atol=_MAP_TOLERANCE):
+            raise InputError(f"{problem}: the score maps are not the same")
     expected, found = checkpoint.decode(ours), exported.decode(theirs)
     if not _same_boxes(expected, found):
         raise InputError(f"{problem}: its {len(found)} boxes are not the same {len(expected)}")

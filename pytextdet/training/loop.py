@@ -12,6 +12,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
+from statistics import fmean
 
 import torch
 from torch import nn
@@ -35,16 +36,16 @@ class Trainer:
     """Trains by `plan` into the folder of `run`, continuing from its saved state if it has one."""
 
     def __init__(
-        self, run: Run, plan: Plan, samples: Sequence[Sample], device: str = "cpu", threads: int = 1
+        self,
+        run: Run,
+        plan: Plan,
+        sets: Sequence[Sequence[Sample]],
+        device: str = "cpu",
+        threads: int = 1,
     ) -> None:
         self.run, self.plan, self.recipe = run, plan, plan.recipe
         self.device, self.threads = torch_device(device), threads
-        self.training, self.validation = hold_out(samples, self.recipe.val_images)
-        if all(word.ignore for sample in self.training for word in sample.words):
-            raise InputError(
-                f"{', '.join(plan.data)}: nothing to learn from: the training images have no "
-                "labels, or only don't-care ones (###)"
-            )
+        self.training, self.validation = _split_sets(plan, sets)
         self.batches = Batches(self.training, self.recipe)
         self.loss = method_module(self.recipe.method, "loss").loss
 
@@ -123,15 +124,17 @@ class Trainer:
         if not self.validation:
             return {}
         self.average.spec = self.model.spec  # tune from the recipe's thresholds each time
-        score, decoding = validate(self.average, self.validation, self.threads)
+        by_set, decoding = validate(self.average, self.validation, self.threads)
         self.average.spec = replace(self.model.spec, decoding=decoding)
-        scores = {"precision": score.precision, "recall": score.recall, "f": score.f}
+        scores = {
+            key: fmean(getattr(score, key) for score in by_set)
+            for key in ("precision", "recall", "f")
+        }
+        summary = "validation F {f:.3f} (precision {precision:.3f}, recall {recall:.3f})"
+        each = "; F by set: " + ", ".join(f"{s.f:.3f}" for s in by_set) if by_set[1:] else ""
         with tqdm.external_write_mode():
-            _LOG.info(
-                f"step {self.progress.step}: validation F {score.f:.3f} "
-                f"(precision {score.precision:.3f}, recall {score.recall:.3f})"
-            )
-        if score.f >= self.progress.best.get("f", 0):
+            _LOG.info(f"step {self.progress.step}: {summary.format(**scores)}{each}")
+        if scores["f"] >= self.progress.best.get("f", 0):
             self.progress.best = {"step": self.progress.step, **scores}
             self._save_model(self.run.best_file, scores)
         return scores
@@ -145,12 +148,31 @@ class Trainer:
     def _save_model(self, path: Path, scores: dict[str, float] | None = None) -> None:
         about = {
             "data": [Path(source).name for source in self.plan.data],  # no private paths
-            "training_images": len(self.training),
+            "training_images": sum(map(len, self.training)),
             "steps": self.progress.step,
             "scores": {"validation": scores} if scores else {},
         }
         self.average.spec = replace(self.average.spec, about=about)
         save_model(self.average, path)
+
+
+def _split_sets(
+    plan: Plan, sets: Sequence[Sequence[Sample]]
+) -> tuple[list[list[Sample]], list[list[Sample]]]:
+    """The training part of every data set, and the validation parts that are not empty."""
+    recipe = plan.recipe
+    if recipe.data_weights and len(recipe.data_weights) != len(sets):
+        raise InputError(f"data_weights needs one value for each of the {len(sets)} data sets")
+    parts = [
+        hold_out(samples, recipe.val_images if i < (recipe.val_sets or len(sets)) else 0)
+        for i, samples in enumerate(sets)
+    ]
+    if all(word.ignore for kept, _ in parts for sample in kept for word in sample.words):
+        raise InputError(
+            f"{', '.join(plan.data)}: nothing to learn from: the training images have no labels, "
+            "or only don't-care ones (###)"
+        )
+    return [kept for kept, _ in parts], [held for _, held in parts if held]
 
 
 def _build_model(plan: Plan, load_weights: bool) -> Model:

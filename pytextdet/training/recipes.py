@@ -27,12 +27,14 @@ class Recipe:
 
     batch_size: int = 16
     crop_size: int = 640
-    patch_size: int = 0  # a crop is a mosaic of patches about this large; 0 for one patch
+    mosaics: float = 0  # the share of crops that are a mosaic of patches
+    patch_size: int = 128  # about this large
     scale_range: tuple[float, float] = (0.5, 3.0)
     max_stretch: float = 1.0  # of width against height
     max_rotation: float = 10  # degrees
     text_patches: float = 0.625  # the share of patches that aim at a word
     colour_jitter: float = 0  # strength of the changes of tone, blur and noise
+    data_weights: tuple[float, ...] = ()  # one for each data set; by default, its image count
     cache_mb: int = 3000  # decoded images kept in memory
 
     optimizer: str = "sgd"  # sgd, adamw, or muon (with AdamW for all but dense convolutions)
@@ -41,19 +43,21 @@ class Recipe:
     steps: int = 25_000  # unless --steps or --minutes is given
     average: float = 0  # decay of the weights' moving average; 0 is off
 
-    val_images: int = 100  # held out of training; at most a fifth of the images
+    val_images: int = 100  # held out of each data set, but at most a fifth of it
+    val_sets: int = 0  # validate on only the first so many data sets; 0 for all
     validations: int = 5  # spread evenly over the run
 
     def __post_init__(self) -> None:
         require_positive(self, "batch_size", "learning_rate", "steps", "validations")
         whole = self.crop_size >= 64 and self.crop_size % 32 == 0
         require(self, "crop_size", whole, "a multiple of 32, from 64 up")
-        require(self, "patch_size", self.patch_size == 0 or self.patch_size >= 32, "0, or 32 up")
+        require(self, "patch_size", self.patch_size >= 32, "at least 32")
         require(self, "scale_range", 0 < self.scale_range[0] <= self.scale_range[1], "low, high")
         require(self, "max_stretch", self.max_stretch >= 1, "at least 1")
         require(self, "optimizer", self.optimizer in ("sgd", "adamw", "muon"), "sgd, adamw or muon")
-        require_fraction(self, "text_patches", "colour_jitter", "average")
-        for key in ("seed", "val_images", "weight_decay", "max_rotation", "cache_mb"):
+        require(self, "data_weights", all(w > 0 for w in self.data_weights), "above 0")
+        require_fraction(self, "mosaics", "text_patches", "colour_jitter", "average")
+        for key in ("seed", "val_images", "val_sets", "weight_decay", "max_rotation", "cache_mb"):
             require(self, key, getattr(self, key) >= 0, "at least 0")
 
     @property
@@ -123,13 +127,13 @@ TK_LITE = Recipe(
     frozen=("conv_stem", "bn1"),
     batch_size=12,
     crop_size=256,
-    patch_size=128,
-    scale_range=(0.65, 1.7),
+    mosaics=0.85,
+    scale_range=(0.6, 1.6),
     max_stretch=1.25,
     text_patches=0.75,
     colour_jitter=0.5,
     optimizer="muon",
-    learning_rate=2e-3,
+    learning_rate=4e-3,
     weight_decay=0.05,
     steps=30_000,
     average=0.998,

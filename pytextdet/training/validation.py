@@ -1,6 +1,6 @@
 """Held-out images: choosing them, scoring on them, and tuning thresholds on them."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cache
 from typing import Any
@@ -13,6 +13,7 @@ from pytextdet.detection.torch_runtime import TorchRuntime
 from pytextdet.errors import InputError
 from pytextdet.evaluation.results import run_on_samples
 from pytextdet.evaluation.scores import Score, score_words
+from pytextdet.geometry.fitting import Shape
 from pytextdet.methods import method_module
 from pytextdet.methods.model import Model
 
@@ -26,27 +27,41 @@ def hold_out(samples: Sequence[Sample], count: int) -> tuple[list[Sample], list[
     return [samples[i] for i in sorted(order[count:])], [samples[i] for i in sorted(order[:count])]
 
 
-def validate(model: Model, samples: Sequence[Sample], threads: int) -> tuple[Score, Any]:
-    """The IoU score with the best thresholds found, and those thresholds."""
-    detector = Detector(TorchRuntime(model), threads=threads)
-    maps = []
+def validate(
+    model: Model, sets: Sequence[Sequence[Sample]], threads: int
+) -> tuple[list[Score], Any]:
+    """Each set's IoU score under the thresholds with the best mean F, and those thresholds."""
+    scorers = [_scorer(model, samples, threads) for samples in sets]
+
+    @cache
+    def scores(decoding: Any) -> list[Score]:
+        return [scorer(decoding) for scorer in scorers]
+
+    best = model.spec.decoding
+    if sum(score.labels for score in scores(best)) >= _MIN_WORDS_TO_TUNE:
+        search = list(method_module(model.spec.method).SEARCH.items())
+        for key, values in [*search, search[0]]:  # one threshold at a time
+            options = [best, *(replace(best, **{key: value}) for value in values)]
+            best = max(options, key=lambda decoding: sum(score.f for score in scores(decoding)))
+    return scores(best), best
+
+
+def _scorer(model: Model, samples: Sequence[Sample], threads: int) -> Callable[[Any], Score]:
+    """Run the network once, and return a function from thresholds to the score."""
+    curved = [len(word.polygon) > 4 for sample in samples for word in sample.words]
+    shape: Shape = "polygon" if sum(curved) > len(curved) / 5 else "quad"
+    detector = Detector(TorchRuntime(model), shape=shape, threads=threads)
+    predictions = []
     for one in run_on_samples(detector, detector.predict, samples):
         if isinstance(one, InputError):
             raise one
-        maps.append(one)
+        predictions.append(one)
 
-    @cache
     def score(decoding: Any) -> Score:
-        found = (detector.decode(one, decoding) for one in maps)
+        found = (detector.decode(one, decoding) for one in predictions)
         return score_words(
             (sample.words, [Word(polygon) for polygon in detections.polygons])
             for sample, detections in zip(samples, found, strict=True)
         )
 
-    best = model.spec.decoding
-    if score(best).labels >= _MIN_WORDS_TO_TUNE:
-        search = list(method_module(model.spec.method).SEARCH.items())
-        for key, values in [*search, search[0]]:  # one threshold at a time
-            options = [best, *(replace(best, **{key: value}) for value in values)]
-            best = max(options, key=lambda decoding: score(decoding).f)
-    return score(best), best
+    return score

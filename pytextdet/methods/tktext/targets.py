@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from pytextdet.geometry.polygons import offset, perimeter, signed_area
+from pytextdet.geometry.polygons import offset, perimeter, signed_area, thickness
 from pytextdet.methods.tktext.settings import Objective
 
 _BITS = 6  # of sub-pixel precision when filling
@@ -59,8 +59,7 @@ def make_targets(
 
 def _shrink(polygon: np.ndarray, margin: float) -> list[np.ndarray]:
     """The kernel in one piece: a thin word or a narrow waist is shrunk less, or not at all."""
-    thickness = min(cv2.minAreaRect(polygon.astype(np.float32))[1])
-    margin = min(margin, max(thickness - _THINNEST, 0) / 2)
+    margin = min(margin, max(thickness(polygon) - _THINNEST, 0) / 2)
     for share in (1, 0.5, 0.25, 0):
         if len(pieces := offset(polygon, -margin * share - _FRINGE)) == 1:
             return pieces
