@@ -4,6 +4,11 @@ import logging
 from typing import Any
 
 import click
+from pytextdet.cli.data import data
+from pytextdet.cli.detect import detect
+from pytextdet.cli.eval import evaluate
+from pytextdet.cli.export import export
+from pytextdet.cli.models import models
 from pytextdet.cli.train import train
 
 from pytextdet.errors import InputError, MissingExtraError
@@ -32,4 +37,10 @@ def main() -> None:
     messages.propagate = False
 
 
+main.add_command(detect)
 main.add_command(train)
+main.add_command(export)
+main.add_command(models)
+main.add_command(data)
+main.add_command(evaluate)
+main.add_command(evaluate, "evaluate")
