@@ -23,7 +23,7 @@ _FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
     type=click.IntRange(1, 1_000_000),
     default=1000,
     show_default=True,
-    help="How many images. Each takes about 200 kB.",
+    help="How many images. Each takes about 150 kB.",
 )
 @click.option("--seed", default=0, show_default=True, help="Another seed gives other images.")
 @click.option(

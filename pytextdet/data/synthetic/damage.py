@@ -59,6 +59,8 @@ def _dirt(dice: Dice, grey: np.ndarray) -> None:
         cv2.circle(
             grey, spot, dice.choice((0, 0, 0, 0, 0, 1, 1, 2)), dice.choice((0, 0, 60, 255)), -1
         )
+    for _ in range(dice.choice((0, 0, 0, 0, 2))):  # punched holes
+        cv2.circle(grey, (width // 40, dice.randrange(height)), width // 55, 0, -1, cv2.LINE_AA)
     for _ in range(dice.choice((0, 0, 1, 3))):  # a dirty or a dead sensor cell
         grey[:, dice.randrange(width)] = dice.choice((40, 255))
     for _ in range(dice.choice((0, 0, 0, 4))):  # a lost scan line
@@ -77,12 +79,15 @@ def scanner(dice: Dice, image: np.ndarray) -> np.ndarray:
     if mode == "fax":  # made finer first, as faxes are mostly seen reduced
         zoom = dice.choice((1, 1.5, 2))
         grey = cv2.resize(grey, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_CUBIC)
-        level = cv2.threshold(grey, 0, 255, cv2.THRESH_OTSU)[0] + dice.uniform(-15, 18)
+        middle = grey[len(grey) // 3 : -len(grey) // 3, len(grey.T) // 3 : -len(grey.T) // 3]
+        level = cv2.threshold(middle, 0, 255, cv2.THRESH_OTSU)[0] + dice.uniform(-15, 18)
+        level = min(level, float(np.median(middle)) - 30)  # blank paper stays white
         grey = cv2.threshold(_grain(dice, grey, dice.uniform(3, 16)), level, 255, 0)[1]
         _dirt(dice, grey)
         grey = cv2.resize(grey, (width, height), interpolation=cv2.INTER_AREA)
     else:
         _dirt(dice, grey)
         faded = cv2.convertScaleAbs(clouds(dice, width, height, 12), alpha=dice.uniform(0, 0.6))
-        grey = _grain(dice, ~cv2.multiply(~grey, ~faded, scale=1 / 255), dice.scale(1, 10))
+        ink = cv2.multiply(255 - grey, 255 - faded, scale=1 / 255)
+        grey = _grain(dice, 255 - ink, dice.scale(1, 10))
     return cv2.cvtColor(grey, cv2.COLOR_GRAY2RGB)

@@ -37,6 +37,9 @@ _PLAIN = re.compile(
     "|times|calibri|segoe|verdana|georgia|p052|c059",
     re.IGNORECASE,
 )
+_HANDWRITTEN = re.compile(
+    "hand|script|breip|ecolier|delphine|steve|humor|comic|kai|kiloji|pen$", re.IGNORECASE
+)
 _ABSENT = "\U0010fffd"  # no font has it, so it draws the mark for a missing glyph
 
 
@@ -134,6 +137,11 @@ class Fonts:
         faces = families[dice.choice(names if names and dice.chance(plain) else list(families))]
         look = dice.chance(bold), dice.chance(0.12)
         return dice.choice([f for f in faces if (f.bold, f.slanted) == look] or faces)
+
+    def handwriting(self, dice: Dice, script: Script) -> Face:
+        """A face that looks written by hand, or any face if there is none."""
+        faces = [family[0] for family in self._families[script].values()]
+        return dice.choice([face for face in faces if _HANDWRITTEN.search(face.family)] or faces)
 
 
 def _genre(family: str) -> str:

@@ -9,7 +9,7 @@ from pytextdet.data.synthetic.layer import Layer
 
 _LEAST_HEIGHT = 6.5  # pixels, margin included
 _LEAST_CONTRAST = 12  # levels between the ink and its ground
-_LEAST_LIKENESS = 0.5  # correlation between the picture and the ink that was drawn
+_LEAST_LIKENESS = 0.6  # correlation between the picture and the ink that was drawn
 _LEAST_SHOWN = 0.6  # of a word that the frame cuts
 
 
@@ -47,7 +47,7 @@ def settle(layer: Layer, image: np.ndarray) -> list[Word]:
         if polygon.min() < 0 or (polygon > frame).any():
             whole = shapely.Polygon(polygon)
             shown = shapely.get_parts(whole.intersection(shapely.box(0, 0, *frame)))
-            ignore |= len(shown) > 1 or shapely.area(shown).sum() < _LEAST_SHOWN * whole.area
+            ignore |= len(shown) != 1 or shown[0].area < _LEAST_SHOWN * whole.area
             parts = [np.array(part.exterior.coords[:-1]) for part in shown if part.area >= 2]
             words += [
                 Word(part.round(2), None, ignore or not _shows(image, layer.ink, part))

@@ -32,6 +32,8 @@ class Column:
     def _rows(self, most: int, pitch: float) -> list[float]:
         """Claim up to `most` rows, `pitch` ems apart, and give their baselines."""
         size = self.style.size
+        sample = glyph(self.style.face, size, self.style.script.probe)
+        pitch = max(pitch, 1.05 * len(sample.mask) / size)  # some fonts overflow their em
         count = min(most, int((self.layer.height - self.y) / (pitch * size)) + 1)
         baselines = [self.y + size * (pitch * (row + 0.5) + 0.33) for row in range(count)]
         self.y += count * pitch * size
@@ -88,11 +90,13 @@ class Column:
         top, pitch, filled = self.y, dice.uniform(1.3, 2.4), dice.uniform(0.6, 1.2)
         across, down, striped = dice.chance(0.7), dice.chance(0.6), dice.chance(0.25)
         rule = blend(self.ink, self.paper, dice.choice((0, 0, 0.7)))
-        for row, y in enumerate(self._rows(dice.randint(3, 10), pitch)):
-            above = top + row * pitch * size
+        rows = self._rows(dice.randint(3, 10), pitch)
+        step = (self.y - top) / len(rows)
+        for row, y in enumerate(rows):
+            above = top + row * step
             if striped and row % 2 == 0:
                 shade = blend(self.paper, self.ink, 0.12)
-                self.layer.box(self.left, above, self.right, above + pitch * size, shade)
+                self.layer.box(self.left, above, self.right, above + step, shade)
             if across or row < 2:
                 self.layer.box(self.left, above, self.right, above, rule)
             for i, maker in enumerate(makers):
@@ -108,7 +112,9 @@ class Column:
     def fields(self) -> None:
         """Prompts with lines, boxes or ticks, filled in by hand or by typewriter."""
         dice, size = self.dice, self.style.size
-        answer = self._other(dice.uniform(1, 1.35), plain=0.3, bold=0.1)
+        answer = self._other(dice.uniform(1, 1.35), plain=0.6, bold=0.1)
+        if dice.chance(0.45):
+            answer = replace(answer, face=self.fonts.handwriting(dice, answer.script))
         case, mark = (
             dice.choice(("upper", "title")),
             dice.weighted({"line": 6, "box": 2, "tick": 2}),
@@ -218,22 +224,24 @@ class Column:
             self.y += self.style.size * self.dice.scale(0.4, 2.5)
 
 
+# How often each block comes, in each kind of page.
 C = Column
-_ARTICLE = {C.paragraph: 8, C.heading: 3, C.table: 1, C.picture: 1, C.centred: 1, C.rule: 0.5}
-_FORM = {
-    C.fields: 7,
-    C.heading: 2,
-    C.table: 2,
-    C.paragraph: 2,
-    C.centred: 1,
-    C.rule: 1,
-    C.code: 0.3,
+_BLOCKS: dict[str, dict[Callable[[Column], None], float]] = {
+    "article": {C.paragraph: 8, C.heading: 3, C.table: 1, C.picture: 1, C.centred: 1, C.rule: 0.5},
+    "form": {C.fields: 7, C.heading: 2, C.table: 2, C.paragraph: 2, C.centred: 1, C.rule: 1},
+    "table": {C.table: 6, C.heading: 1, C.items: 1, C.code: 0.3},
+    "receipt": {C.items: 5, C.centred: 3, C.rule: 3, C.heading: 1, C.code: 0.6},
+    "screen": {
+        C.menu: 3,
+        C.buttons: 3,
+        C.paragraph: 3,
+        C.heading: 2,
+        C.toolbar: 1,
+        C.picture: 1,
+        C.table: 1,
+        C.fields: 0.5,
+    },
 }
-_TABLES = {C.table: 6, C.heading: 1, C.items: 1}
-_RECEIPT = {C.items: 5, C.centred: 3, C.rule: 3, C.heading: 1, C.code: 0.6}
-_SCREEN = {C.menu: 3, C.buttons: 3, C.paragraph: 3, C.heading: 2, C.toolbar: 1, C.picture: 1}
-_SCREEN |= {C.table: 1, C.fields: 0.5}
-_PRINTED = {"article": _ARTICLE, "form": _FORM, "table": _TABLES, "receipt": _RECEIPT}
 
 
 def _body(dice: Dice, fonts: Fonts, size: float, plain: float) -> Style:
@@ -259,9 +267,8 @@ def printed(dice: Dice, fonts: Fonts, kind: str, width: int, height: int) -> Lay
     step = (width - margin) / count
     for x in (margin + step * i for i in range(count)):
         top = dice.uniform(5, 50)
-        Column(dice, fonts, layer, style, paper, ink, x, x + step - margin, top).fill(
-            _PRINTED[kind]
-        )
+        column = Column(dice, fonts, layer, style, paper, ink, x, x + step - margin, top)
+        column.fill(_BLOCKS[kind])
     return layer
 
 
@@ -277,5 +284,6 @@ def screen(dice: Dice, fonts: Fonts, width: int, height: int) -> Layer:
         ink = blend((0, 0, 0) if sum(base) > 384 else (255, 255, 255), paper, dice.uniform(0, 0.4))
         layer.box(left, 0, right, height, paper)
         pad = style.size * dice.uniform(0.5, 1.2)
-        Column(dice, fonts, layer, style, paper, ink, left + pad, right - pad, pad).fill(_SCREEN)
+        column = Column(dice, fonts, layer, style, paper, ink, left + pad, right - pad, pad)
+        column.fill(_BLOCKS["screen"])
     return layer

@@ -13,7 +13,7 @@ from pytextdet.data.synthetic.layer import Layer, project, shift
 from pytextdet.data.synthetic.scripts import LATIN, Script
 from pytextdet.data.synthetic.typeset import Line, Style, random_line, set_line
 
-_FORMS = {"block": 76, "list": 7, "arc": 9, "upright": 4, "lone": 4}
+_FORMS = {"block": 73, "list": 7, "arc": 12, "upright": 4, "lone": 4}
 
 
 def _style(dice: Dice, fonts: Fonts, script: Script, size: float) -> Style:
@@ -123,6 +123,15 @@ def _sign(dice: Dice, lines: list[Line], size: int, ground: Colour, plate: bool)
     return sign
 
 
+def _veiled(dice: Dice, letters: Layer, ground: Colour, size: int) -> Layer:
+    """Bare letters on a soft veil, which calms the clutter behind them."""
+    veil = np.full_like(letters.ink, dice.randint(90, 250))
+    sign = Layer.blank(letters.width, letters.height)
+    sign.paint(cv2.blur(veil, (size, size), borderType=cv2.BORDER_CONSTANT), 0, 0, ground)
+    sign.paste(letters, 0, 0)
+    return sign
+
+
 def viewpoint(dice: Dice, layer: Layer, angle: float, slant: float) -> np.ndarray:
     """A homography that centres `layer` on the origin, tips it by up to `slant` and turns it."""
     cos, sin = math.cos(angle), math.sin(angle)
@@ -156,7 +165,7 @@ def add_signs(dice: Dice, fonts: Fonts, layer: Layer) -> None:
     """Hang signs on a background. They never overlap, so no word is hidden."""
     taken = np.zeros((layer.height // 4, layer.width // 4), np.uint8)
     local, roll = fonts.script(dice), dice.gauss(0, 0.08)
-    close_up = dice.chance(0.1)
+    close_up = dice.chance(0.13)
     count = dice.randint(2, 6) if close_up else dice.randint(10, 18)
     sizes = [dice.scale(13, 50) for _ in range(count)]
     sizes += [dice.scale(55, 420) for _ in range(2 * close_up)]
@@ -168,13 +177,11 @@ def add_signs(dice: Dice, fonts: Fonts, layer: Layer) -> None:
         elif not style.script.spaced and dice.chance(0.12):
             form = "upright"
         limit = layer.width * (1.05 if size > 60 else dice.uniform(0.35, 0.7))
-        lines = _lines(dice, fonts, style, form, limit)[
-            : max(int(max(130, size * 2 * close_up) / size), 1)
-        ]
-        if not lines:
-            continue
-        plate = dice.chance(0.35 if form == "arc" else 0.75)
-        _hang(dice, layer, taken, lines, style.size, plate, form == "arc", roll)
+        while not (lines := _lines(dice, fonts, style, form, limit)) and style.size > 60:
+            style = style.resized(0.75)  # until a word fits
+        if lines:
+            most = max(130 // style.size, 2)  # so that no sign crowds out the rest
+            _hang(dice, layer, taken, lines[:most], style.size, form == "arc", roll)
 
 
 def _hang(
@@ -183,18 +190,17 @@ def _hang(
     taken: np.ndarray,
     lines: list[Line],
     size: int,
-    plate: bool,
     curved: bool,
     roll: float,
 ) -> None:
     """Make a sign of `lines` and put it in the scene, if there is room."""
-    look = str(dice.random())
+    look, plate = str(dice.random()), dice.chance(0.35 if curved else 0.75)
 
     def build(ground: Colour) -> Layer:
         own = Dice(look)  # the same shape on any ground
-        sweep = own.uniform(0.6, 3.4), own.choice((1, 1, -1))
+        sweep, side = own.uniform(0.6, 3.4), own.choice((1, 1, -1))
         sign = _sign(own, lines, size, ground, plate)
-        return sign.bent(min(sweep[0], 0.5 * sign.width / size) * sweep[1]) if curved else sign
+        return sign.bent(side * min(sweep, 0.5 * sign.width / size)) if curved else sign
 
     sign = build(dice.colour(vivid=0.5))
     angles = {
@@ -212,12 +218,5 @@ def _hang(
         rows = slice(max(spot[1] + y, 0), spot[1] + y + height)
         behind = layer.pixels[rows, max(spot[0] + x, 0) : spot[0] + x + width]
         red, green, blue = map(round, cv2.mean(behind)[:3])
-        sign = build((red, green, blue))
-        calm = Layer.blank(sign.width, sign.height)  # nobody paints a sign on the busiest spot
-        veil = np.full_like(sign.ink, dice.randint(90, 250))
-        calm.paint(
-            cv2.blur(veil, (size, size), borderType=cv2.BORDER_CONSTANT), 0, 0, (red, green, blue)
-        )
-        calm.paste(sign, 0, 0)
-        sign = calm
+        sign = _veiled(dice, build((red, green, blue)), (red, green, blue), size)
     layer.paste(sign.warped(shift(-x, -y) @ matrix, width, height), spot[0] + x, spot[1] + y)
