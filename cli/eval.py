@@ -130,7 +130,9 @@ def evaluate(
 
     found.notes += notes
     evaluation = Evaluation(found, protocol or usual_protocol)
-    summary = evaluation.summary() | ({} if predictions else {"model": model, "shape": shape})
+    summary = evaluation.summary()
+    if not predictions:
+        summary.update(model=model, shape=shape)
     _tell(summary["notes"])
     click.echo(json.dumps(summary) if as_json else as_text(summary))
     errors = found.errors

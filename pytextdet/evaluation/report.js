@@ -4,7 +4,7 @@
 const byId = (id) => document.getElementById(id);
 const { title, subtitle, summary, notes, images } = JSON.parse(byId("data").textContent);
 const KINDS = {
-  missed: ["missed", "A label that no detection comes near"],
+  missed: ["missed", "A label that no scored detection comes near"],
   false_alarm: ["false alarm", "A detection with no label of its own"],
   merged: ["merged", "Several labels in one detection"],
   split: ["split", "One label in several detections"],
@@ -136,7 +136,8 @@ function draw(image, view) {
     if (!word.label || !word.text || word.kind === "ignored") continue;
     const [x, y, w, h] = bounds([word]); // with no picture, the transcription stands in
     const size = Math.min(0.7 * h, (1.4 * w) / word.text.length);
-    picture.append(svg("text", { x: x + w / 2, y: y + h / 2, "font-size": size }, word.text));
+    const place = { x: x + w / 2, y: y + h / 2, "font-size": size };
+    picture.append(svg("text", { ...place, class: isWanted(image, word) ? "" : "dim" }, word.text));
   }
   return picture;
 }
