@@ -81,7 +81,7 @@ CATALOGUE = {
                 229,
                 (
                     _rrc("Challenge2_Training_Task12_Images", "a443b9649fda4229c9bc52751bad08fb"),
-                    _rrc("Challenge2_Training_Task1_GT"),
+                    _rrc("Challenge2_Training_Task1_GT", "f3a425284a66cd67f455d389c972cce4"),
                 ),
                 ("Challenge2_Training_Task12_Images",),
                 ("Challenge2_Training_Task1_GT",),
@@ -89,7 +89,7 @@ CATALOGUE = {
             "test": Split(
                 233,
                 (
-                    _rrc("Challenge2_Test_Task12_Images"),
+                    _rrc("Challenge2_Test_Task12_Images", "af2e9f070c4c6a1c7bdb7b36bacf23e3"),
                     _rrc("Challenge2_Test_Task1_GT", "3191c34cd6ac28b60f5a7db7030190fb"),
                 ),
                 ("Challenge2_Test_Task12_Images",),

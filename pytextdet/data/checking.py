@@ -1,6 +1,6 @@
 """Everything that is wrong or doubtful in a set of labels, found in one pass."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -62,12 +62,34 @@ class Report:
             },
         }
 
+    def table(self) -> str:
+        """The summary and the number of problems, for people."""
+        facts = self.summary()
+        heights = ", ".join(f"{name} {value:g}" for name, value in facts["text_height"].items())
+        images = (
+            "{images} labelled ({images_found} found, {images_without_text} without text), "
+            "{images_unlabelled} unlabelled"
+        )
+        rows = {
+            "Format": facts["format"],
+            "Images": images.format(**facts),
+            "Instances": "{instances} ({dont_care} don't-care, {transcribed} transcribed)".format(
+                **facts
+            ),
+            "Text height": f"{heights} px" if heights else "none",
+        }
+        for title, error in (("Errors", True), ("Warnings", False)):
+            kinds = Counter(problem.kind for problem in self.problems if problem.error == error)
+            listed = ", ".join(f"{kind}: {count}" for kind, count in kinds.most_common())
+            rows[title] = f"{kinds.total()} ({listed})" if kinds else "0"
+        return "\n".join(f"{title:<12} {value}" for title, value in rows.items())
+
 
 def check_labels(labels: LabelSet, decode: bool = True) -> Report:
     """Check every polygon and image. Without `decode`, only the images' headers are read."""
     problems, usable = list(labels.problems), []
     checked = ordered_map(lambda s: list(_check(s, decode)), labels.samples, usable_cores())
-    progress = tqdm(checked, "Checking", len(labels.samples), leave=False, disable=None)
+    progress = tqdm(checked, "check", len(labels.samples), unit="image", leave=False, disable=None)
     for sample, found in zip(labels.samples, progress, strict=True):
         problems += found
         if sample.complete and not any(problem.error for problem in found):
@@ -79,9 +101,11 @@ def check_labels(labels: LabelSet, decode: bool = True) -> Report:
     words = [word for sample in labels.samples for word in sample.words]
     if all(word.ignore for word in words):
         cause = f"all {len(words)} words are don't-care" if words else "there are no words"
-        problems.append(
-            Problem("the whole set", f"{cause}: nothing to learn or to find", "no text")
-        )
+        problems.append(Problem("the whole set", f"{cause}: nothing to learn or find", "no text"))
+        usable = []
+    elif all(np.abs(word.polygon).max() <= 2 for word in words):
+        cause = "every coordinate is a fraction, but this format is in pixels"
+        problems.append(Problem("the whole set", cause, "not pixels"))
         usable = []
     return Report(labels, problems, usable)
 

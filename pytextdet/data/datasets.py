@@ -12,7 +12,8 @@ from pytextdet.data import locating
 from pytextdet.data.catalogue import CATALOGUE
 from pytextdet.data.labels import LabelSet, Sample, list_briefly
 from pytextdet.data.matching import split_of
-from pytextdet.data.reading import assemble, label_candidates, read_labels
+from pytextdet.data.reading import assemble, read_labels
+from pytextdet.data.selection import label_candidates
 from pytextdet.data.sources import Source, is_archive, list_sources
 from pytextdet.errors import InputError
 
@@ -42,15 +43,14 @@ def read_dataset(
         lacking = " and ".join(
             n for n, found in [("images", images), ("labels", files)] if not found
         )
+        advice = CATALOGUE[name].advice(name, split, root)
         raise InputError(
-            f"{name}: found no {split} {lacking} in {root}. {CATALOGUE[name].advice(name, split, root)} "
-            "To use another folder, give --root or set TEXTDET_DATA to its parent."
+            f"{name}: found no {split} {lacking} in {root}. {advice} "
+            "To use another folder, set TEXTDET_DATA to its parent."
         )
     labels = assemble(str(root), files, images, follow_paths=False)
     if len(labels.samples) != part.count:
-        log.warning(
-            f"{name}: {len(labels.samples)} {split} images have labels, of the official {part.count}"
-        )
+        log.warning(f"{name}: labels for {len(labels.samples)} {split} images, not {part.count}")
     return replace(labels, samples=sorted(labels.samples, key=lambda sample: sample.name))
 
 
@@ -102,8 +102,7 @@ def load_training_data(name_or_path: str, classes: Sequence[str] = ()) -> list[S
     else:
         known = ", ".join(DATASETS)
         raise InputError(f"{name_or_path}: no such file or folder, nor a data set ({known})")
-    if unsure := [problem for problem in labels.errors if problem.kind == "classes"]:
-        raise InputError(str(unsure[0]))
+    labels.raise_errors("classes")
     splits = [split_of(sample.name) for sample in labels.samples]
     if "train" in splits and "test" in splits:
         log.info(f"{name_or_path}: left out {splits.count('test')} images in test folders")

@@ -47,10 +47,8 @@ def read_header(image: Source) -> Header:
         with image.open() as file, Image.open(file) as opened:
             # The base class's method: that of PNG decodes the pixels to look for a tag after them.
             tag = Image.Image.getexif(opened).get(ExifTags.Base.Orientation, 1)
-            width, height = opened.size
-            if opened.format == "TIFF" and tag in (5, 6, 7, 8):  # Pillow has swapped them already
-                width, height = height, width
-            return Header((width, height), tag if tag in _STEPS else 1)
+            # Pillow always turns a TIFF upright, so that it has only the one frame.
+            return Header(opened.size, tag if tag in _STEPS and opened.format != "TIFF" else 1)
     except Image.UnidentifiedImageError as error:
         raise InputError(f"{image}: not an image in a known format") from error
     except Exception as error:  # Pillow's parsers raise many types on damaged files

@@ -65,9 +65,9 @@ class LabelSet:
         """The problems that leave words or whole images out of `samples`, or in doubt."""
         return [problem for problem in self.problems if problem.error]
 
-    def raise_errors(self) -> None:
-        """Refuse to go on with labels that were not all read."""
-        if errors := self.errors:
+    def raise_errors(self, kind: str | None = None) -> None:
+        """Refuse to go on if there are errors, or errors of one kind."""
+        if errors := [error for error in self.errors if kind in (None, error.kind)]:
             raise InputError(list_briefly([str(error) for error in errors], "\n"))
 
 

@@ -1,14 +1,25 @@
 """Finding the image that each sample describes."""
 
+import itertools
 import os
 import posixpath
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from pytextdet.data.images import is_image_name
-from pytextdet.data.labels import Sample
-from pytextdet.data.matching import IMAGE_WORDS, LABEL_WORDS, folder_words, match_names, topic
+from pytextdet.data.labels import Problem, Sample, list_briefly
+from pytextdet.data.matching import (
+    IMAGE_WORDS,
+    LABEL_WORDS,
+    folder_words,
+    match_names,
+    namesakes,
+    split_of,
+    topic,
+)
+from pytextdet.data.recognition import LabelFile
 from pytextdet.data.sources import Source, is_archive, is_hidden, list_sources
 
 
@@ -61,35 +72,89 @@ def _children(folder: Path) -> list[Path]:
         return []
 
 
-def stated_image(sample: Sample, file: Source, from_here: bool) -> Source | None:
+def with_images(
+    files: Sequence[LabelFile],
+    images: Sequence[Source],
+    context: str,
+    follow_paths: bool,
+    problems: list[Problem],
+) -> list[Sample]:
+    """Each sample with its image: the one at its stated path, or else the one of its name.
+
+    `context` is the labels' own folder, when the images come from the folders next to it.
+    """
+    listed = {identity(image): image for image in images}
+    samples, images_found = list[tuple[Sample, LabelFile]](), list[Source | None]()
+    # Files may label an image twice over, so each whole set, and each format, is matched apart.
+    pending = defaultdict[object, dict[int, str]](dict)
+    for file in files:
+        # A label file that cannot be read still claims its image, which is then not unlabelled.
+        broken = Sample(file.source.name, [], origin=str(file.source), complete=False)
+        for sample in file.samples or ([] if file.whole_set else [broken]):
+            image = _stated_image(sample, file) if follow_paths else None
+            if not image:
+                sample = replace(sample, name=_own_name(sample, file))
+                name = posixpath.join(context, _folder_of(file), sample.name)
+                pending[file if file.whole_set else file.format][len(samples)] = name
+            samples.append((sample, file))
+            images_found.append(image and listed.get(identity(image), image))
+    for names in pending.values() if images else []:
+        indices = list(names)
+        for i, j in match_names(list(names.values()), [image.name for image in images]).items():
+            images_found[indices[i]] = images[j]
+    located = [
+        replace(
+            sample, image=image, name=image.name if image and not file.whole_set else sample.name
+        )
+        for (sample, file), image in zip(samples, images_found, strict=True)
+    ]
+    problems += _ambiguous(located, images)
+    return located
+
+
+def _stated_image(sample: Sample, file: LabelFile) -> Source | None:
     """The image at the path that a label file states, from its own folder or the one above."""
-    if file.entry or not is_image_name(sample.name):
+    if file.source.entry or not is_image_name(sample.name):
         return None
-    folders = [file.path.parent]
+    folders = [file.source.path.parent]
     if "/" in sample.name:
-        folders.append(file.path.absolute().parent.parent)
-    if from_here:  # `detect` writes paths as they were typed
-        folders.append(Path())
-    for folder in folders:
-        if os.path.isfile(path := folder / sample.name):
-            return Source(path, sample.name)
+        folders.append(file.source.path.absolute().parent.parent)
+    if file.whole_set and (file.results or "/" in sample.name):
+        folders.insert(0 if file.results else len(folders), Path())  # paths as they were typed
+    names = [sample.name]
+    if not file.whole_set:  # a renamed pair still states the old name, now another image's
+        names.insert(0, posixpath.basename(_own_name(sample, file)))
+    for folder, name in itertools.product(folders, names):
+        if is_image_name(name) and os.path.isfile(path := folder / name):
+            return Source(path, name if file.whole_set else _own_name(sample, file))
     return None
 
 
-def match_images(
-    samples: Sequence[tuple[Sample, Source]], images: Sequence[Source], context: str = ""
-) -> list[Source | None]:
-    """The image for each sample of a label file, by name. `context` is the labels' own folder."""
-    names = []
-    for sample, file in samples:
-        name = sample.name
-        if name != file.name:  # stated in the file, which may have been made on another machine
-            stem = posixpath.basename(file.name).rpartition(".")[0]
-            split = topic(stem) if topic(stem) in ("train", "val", "test") else ""
-            name = posixpath.join(posixpath.dirname(file.name), split, name)
-        names.append(posixpath.join(context, name))
-    found = match_names(names, [image.name for image in images])
-    return [images[found[i]] if i in found else None for i in range(len(samples))]
+def _own_name(sample: Sample, file: LabelFile) -> str:
+    """A LabelMe file is named for its image, and states the extension."""
+    if file.format != "labelme" or not is_image_name(sample.name):
+        return sample.name
+    stem = posixpath.splitext(file.source.name)[0]
+    return stem if is_image_name(stem) else stem + posixpath.splitext(sample.name)[1]
+
+
+def _folder_of(file: LabelFile) -> str:
+    """What the names in a whole set's file start from: its folder, and a split in its own name."""
+    if not file.whole_set:
+        return ""
+    folder, name = posixpath.split(file.source.name)
+    return posixpath.join(folder, split_of(f"{name}/") or "")
+
+
+def _ambiguous(samples: Sequence[Sample], images: Sequence[Source]) -> Iterator[Problem]:
+    if not (lacking := [sample for sample in samples if not sample.image]):
+        return
+    used = {sample.image for sample in samples}
+    spare = [image.name for image in images if image not in used]
+    for sample, names in zip(lacking, namesakes([s.name for s in lacking], spare), strict=True):
+        if len(names) > 1:
+            message = f"{sample.name} could label any of {list_briefly(names, limit=3)}"
+            yield Problem(sample.origin, message, "ambiguous image", error=False)
 
 
 def identity(image: Source) -> str:

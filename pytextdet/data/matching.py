@@ -25,6 +25,7 @@ _SPLITS = {
     **dict.fromkeys(["test", "testing"], "test"),
 }
 _PREFIX = re.compile(r"^(?:poly_gt|gt|res)_(?=.)", re.IGNORECASE)
+_SPELLINGS = 7  # in _Name.files
 _MAX_DEPTH = 8  # of the folders compared
 
 
@@ -73,7 +74,8 @@ class _Name:
         folders = [folder for folder in folders if folder not in ("", "..")]
         whole = file.rpartition(".")[0] if file.lower().endswith(LABEL_SUFFIXES) else file
         bare = image_name(file)
-        stems = [_stem(whole), _stem(bare), _stem(bare).casefold()]
+        mirrored = whole if whole != file else _stem(file)  # YOLO has 1.png.txt for 1.png.jpg
+        stems = [mirrored, _stem(whole), _stem(bare), _stem(_stem(bare)).casefold()]
         loosest = re.sub(r"^(?:(?:poly_gt|gt|res|ts)_)+", "", stems[-1])  # MLT's images have ts_
         unpadded = re.sub(r"(?<!\d)0+(?=\d)", "", loosest)  # CTW1500 has 0001001.txt for 1001.jpg
         return cls(
@@ -126,7 +128,7 @@ def match_names(left: Sequence[str], right: Sequence[str]) -> dict[int, int]:
     depth = min(_MAX_DEPTH, *(max((len(n.topics) for n in side), default=0) for side in sides))
     pairs = {}
     for folder_key in _folder_keys(depth):
-        for spelling in range(6):
+        for spelling in range(_SPELLINGS):
             groups: dict[Hashable, tuple[list[int], list[int]]] = defaultdict(lambda: ([], []))
             for side, names in enumerate(free):
                 for i, name in names.items():

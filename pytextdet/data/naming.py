@@ -5,7 +5,8 @@ import os
 import unicodedata
 import zlib
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from pytextdet.data.images import is_image_name
@@ -96,3 +97,14 @@ def _usable(part: str) -> str:
     if len(encoded) > _MAX_NAME_BYTES:
         return f"{encoded[:200].decode(errors='ignore')}-{zlib.crc32(encoded):08x}"
     return os.fsdecode(encoded)
+
+
+def without_common_folder(images: Sequence[Source]) -> list[Source]:
+    """The images, with short names that start below the folders that all of them share."""
+    paths = [image.name.split("/") for image in images]
+    levels = zip(*(path[:-1] for path in paths), strict=False)
+    shared = len(list(itertools.takewhile(lambda level: len(set(level)) == 1, levels)))
+    return [
+        replace(image, name="/".join(path[shared:]))
+        for image, path in zip(images, paths, strict=True)
+    ]

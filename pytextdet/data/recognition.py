@@ -23,6 +23,8 @@ from pytextdet.data.labels import Problem, Sample, Word
 from pytextdet.data.sources import Source
 from pytextdet.errors import InputError
 
+WHOLE_SET = ("paddle", "coco", "mmocr", "jsonl")
+
 _Reader = Callable[[Document], list[Sample]]
 _Rows = list[tuple[str, Row]]
 
@@ -35,9 +37,18 @@ class LabelFile:
     problems: list[Problem]
 
     @property
+    def whole_set(self) -> bool:
+        """Whether its format labels many images in one file."""
+        return self.format in WHOLE_SET
+
+    @property
+    def has_words(self) -> bool:
+        return any(sample.words for sample in self.samples)
+
+    @property
     def results(self) -> bool:
         """Whether a detector wrote it."""
-        if self.format == "jsonl" and not any(sample.words for sample in self.samples):
+        if self.format == "jsonl" and not self.has_words:
             return True
         scores = [word.score is not None for sample in self.samples for word in sample.words]
         return _is_result_name(self.source) or (bool(scores) and all(scores))
@@ -111,6 +122,7 @@ def _parse_rows(
 ) -> list[LabelFile]:
     rows = [row for _, numbered in files for _, row in numbered]
     parse: Callable[[Row], Word]
+    layout = None
     if mostly(rows, yolo.fits):
         name, parse = "yolo", partial(yolo.word, classes=classes)
     elif all(d.source.name.lower().endswith(".gt") for d, _ in files) and mostly(rows, msra.fits):
@@ -127,5 +139,8 @@ def _parse_rows(
         sample = document.sample(numbered, parse)
         if name == "yolo":
             sample = replace(sample, upright=True, relative=True)
+        for place, row in numbered if layout and sample.complete else []:
+            if layout and (doubt := layout.doubt(row)):
+                document.report(place, doubt, "ambiguous row", error=False)
         parsed.append(LabelFile(document.source, name, [sample], document.problems))
     return parsed

@@ -12,8 +12,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import BinaryIO
 
-from pytextdet.data.formats import coco, icdar, jsonl, labelme, paddle, yolo
-from pytextdet.data.formats.encoding import to_bytes
+from pytextdet.data.formats import WRITTEN_FORMATS, coco, icdar, jsonl, labelme, paddle, yolo
+from pytextdet.data.formats.encoding import RESULTS_MARK, to_bytes
 from pytextdet.data.frames import in_frame
 from pytextdet.data.labels import Sample
 from pytextdet.data.naming import OutputNames
@@ -23,7 +23,7 @@ from pytextdet.files import atomic_writer, write_atomically
 
 log = logging.getLogger(__name__)
 
-FORMATS = ("jsonl", "icdar", "coco", "labelme", "paddle", "yolo")
+FORMATS = WRITTEN_FORMATS
 SINGLE_FILE_FORMATS = ("jsonl", "coco", "paddle")  # the others write a file per image
 
 _Put = Callable[[Sample], None]
@@ -39,7 +39,7 @@ class Writer:
         self._put(sample)
 
     def write_error(self, name: str, message: str) -> None:
-        """Record that an image failed. Only jsonl has a place for that; the caller tells the user."""
+        """Record that an image failed. Only jsonl has a place for that."""
         if self._put_error:
             self._put_error(name, message)
 
@@ -65,8 +65,9 @@ class _Job:
             return
         if os.path.realpath(path) in self.protected:
             raise InputError(f"{path}: the output would replace an input; choose another name")
-        ours = self.results is not False and is_result
-        if not self.overwrite and not (ours and is_result and is_result(path.read_bytes())):
+        if self.overwrite:
+            return
+        if self.results is False or not is_result or not is_result(path.read_bytes()):
             raise InputError(f"{path}: already exists; choose another name, or give --overwrite")
 
 
@@ -145,7 +146,7 @@ def _coco(out: Path | None, job: _Job) -> Iterator[Writer]:
 
 @contextmanager
 def _icdar_zip(out: Path, job: _Job) -> Iterator[Writer]:
-    mark = b"textdet detect"
+    mark = RESULTS_MARK.encode()
 
     def is_result(_: bytes) -> bool:
         try:
@@ -174,8 +175,8 @@ def _icdar_zip(out: Path, job: _Job) -> Iterator[Writer]:
 def _folder(format: str, out: Path, job: _Job) -> Iterator[Writer]:
     if out.exists() and not out.is_dir():
         raise InputError(f"{out}: is a file, but the {format} format needs a folder")
-    if format == "yolo" and "labels" not in out.parts[-2:]:
-        out /= "labels"
+    if format == "yolo":
+        out = yolo.folders(out)[0]
     names = OutputNames(out, job.images)
     is_result = {"icdar": icdar.is_result, "labelme": labelme.is_result}.get(format)
 

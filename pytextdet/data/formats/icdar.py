@@ -6,6 +6,8 @@ row alone cannot tell when its text is "1,250": the other rows and the geometry 
 """
 
 import re
+import reprlib
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -18,10 +20,9 @@ from pytextdet.data.labels import DONT_CARE, Word
 from pytextdet.errors import InputError
 from pytextdet.geometry.polygons import clockwise_from_top_left, signed_area
 
-_SCRIPT = re.compile(
-    r'"?(?:Arabic|Latin|Chinese|Japanese|Korean|Bangla|Hindi|Symbols|Mixed|None)"?(?: *[,;\t] *| +)',
-    re.IGNORECASE,
-)
+_SCRIPTS = "Arabic|Latin|Chinese|Japanese|Korean|Bangla|Hindi|Symbols|Mixed|None"
+_SCRIPT = re.compile(rf'"?(?:{_SCRIPTS})"?(?: *[,;\t] *| +)', re.IGNORECASE)
+_ROWS_JUDGED = 2000  # enough to tell a layout, when spread over the set
 
 
 @dataclass(frozen=True)
@@ -35,16 +36,26 @@ class Layout:
 
     @classmethod
     def of(cls, rows: Sequence[Row], results: bool) -> "Layout":
-        odd = [row for row in rows if len(row.numbers) % 2]
-        bare = len(odd) == len(rows) and not any(row.rest for row in rows)
-        fractions = mostly(rows, lambda row: len(row.numbers) % 2 and 0 <= row.numbers[-1] <= 1)
-        score = results and (bare or fractions)
-        text = mostly(rows, lambda row: row.rest or len(row.numbers) % 2 != score)
-        counts = np.array([_most_coordinates(row, text, score) for row in rows], int)
+        rows = rows[:: len(rows) // _ROWS_JUDGED + 1]
+        bare = bool(rows) and all(len(row.numbers) % 2 and not row.rest for row in rows)
+        score = results and (bare or mostly(rows, _has_confidence))
+        text = mostly(
+            rows,
+            lambda row: (
+                row.rest
+                or len(row.numbers) % 2 != score
+                or (not results and len(row.numbers) == 10 and _ends_early(row.numbers, 8))
+            ),
+        )
+        counts = Counter[int]()
+        for row in rows:
+            most = _most_coordinates(row, text, score)
+            counts[8 if text and most > 8 and _ends_early(row.numbers[:most], 8) else most] += 1
+        longer = sum(number for count, number in counts.items() if count > 8)
         coordinates: int | None = 8
-        if 2 * (counts == 4).sum() >= len(rows) > (counts == 8).sum() * 2:
+        if 2 * counts[4] >= len(rows) > 2 * counts[8]:
             coordinates = 4
-        elif (counts > 8).sum() > max(len(rows) / 10, 2) or (len(rows) and 8 not in counts):
+        elif longer > max(len(rows) / 10, 2) or longer > counts[8]:
             coordinates = None
         return cls(coordinates, text, score, mostly(rows, _has_script) and coordinates == 8)
 
@@ -71,32 +82,53 @@ class Layout:
         ignore = unquote(text.rstrip(",;\t ")) == DONT_CARE  # spreadsheets pad short rows
         return Word(polygon, DONT_CARE if ignore else unquote(text), ignore, score)
 
+    def doubt(self, row: Row) -> str | None:
+        """How a row was read, if some numbers that were taken as text could be coordinates."""
+        most = _most_coordinates(row, self.text, self.score)
+        if most > 8 and self.coordinates and (count := self._count(row)) < most:
+            text = reprlib.repr(row.after(count + self.score))
+            return f"read as a box and the text {text}; double quotes around a text settle it"
+        return None
+
     def _count(self, row: Row) -> int:
         """How many of the row's numbers are coordinates."""
         found, usual = len(row.numbers), self.coordinates
         most = _most_coordinates(row, False, self.score)
-        plain = row.rest.startswith(('"', DONT_CARE)) or (self.score and not row.rest)
-        if plain and found - self.score == most >= 6:
+        if found - self.score == most >= 6 and (
+            row.rest.startswith('"')
+            or (row.rest == DONT_CARE and most >= 8)
+            or (self.score and not row.rest and not self.text)
+        ):
             return most
         if found < (usual or 6):
+            if not usual and row.rest == DONT_CARE:
+                raise doc.NoAreaError("a don't-care region of under 3 points is left out")
             raise row.expected(f"{usual} coordinates" if usual else "3 or more x, y pairs")
-        if usual == 4 and most < 8:
+        if usual == 4 and most < 8 and (self.text or found - self.score == 4):
             return 4
-        if usual and most <= usual:
-            return usual
-        points = doc.to_numbers(row.numbers[:most]).reshape(-1, 2)
         if usual and self.text:
-            return usual if _ends_early(points, usual // 2) else most
-        if self.text and most >= 8 and row.after(most) is None and _strays(points):
+            return usual if most <= usual or _ends_early(row.numbers[:most], usual) else most
+        if usual == 8 and found == 8:
+            return 8
+        if self.text and most >= 8 and row.after(most) is None and _strays(row.numbers[:most]):
             return most - 2
-        if found > most and not self.score and not self.text:
-            raise row.expected("x, y pairs")
-        if found > most and re.match(r"[A-Za-z#]", row.rest) and not self.score:
-            raise InputError(
-                f"{found} numbers come before the text: add the missing coordinate, or put a text "
-                "that starts with a number in double quotes"
-            )
-        return max(most, 6)
+        if found > most and not self.score:
+            if not self.text and most != usual:
+                raise row.expected("x, y pairs")
+            if re.match(r"[A-Za-z#]", row.rest):
+                raise InputError(
+                    f"{found} numbers come before the text: add the missing coordinate, or put a "
+                    "text that starts with a number in double quotes"
+                )
+        return max(most, usual or 6)
+
+
+def _has_confidence(row: Row) -> bool:
+    """Whether a fraction follows the x, y pairs, last or before a text that is a number."""
+    if len(row.numbers) % 2:
+        return 0 <= row.numbers[-1] <= 1
+    whole = all(number.is_integer() for number in row.numbers[:-2])
+    return len(row.numbers) > 4 and whole and 0 < row.numbers[-2] < 1
 
 
 def _most_coordinates(row: Row, text: bool, score: bool) -> int:
@@ -114,13 +146,14 @@ def _has_script(row: Row) -> bool:
     return bool(script and (spaced or re.search(r"[,;\t]", script[0])))
 
 
-def _ends_early(points: np.ndarray, count: int) -> bool:
-    """Whether the first `count` points are a whole box, and the rest is text that looks numeric."""
-    box, extra = points[:count], points[count:]
+def _ends_early(numbers: list[float], count: int) -> bool:
+    """Whether the first `count` numbers are a whole box, and the rest is numeric text."""
+    points = _points(numbers)
+    box, extra = points[: count // 2], points[count // 2 :]
     low, high = box.min(0), box.max(0)
     diagonal = np.hypot(*(high - low))
     distance = np.maximum(low - extra, extra - high).max()
-    if count == 2:  # a rectangle's two corners, unless the four points make a box
+    if count == 4:  # a rectangle's two corners, unless the four points make a box
         return bool((box[1] > box[0]).all()) and not _is_box(points[:4])
     reach = (high - low).min() / 2 if _is_box(box) else 2 * len(extra) * diagonal
     return bool(distance > reach)
@@ -132,8 +165,13 @@ def _is_box(quad: np.ndarray) -> bool:
     return bool(np.hypot(*skew) < np.hypot(*np.ptp(quad, axis=0)) / 3)
 
 
-def _strays(points: np.ndarray) -> bool:
+def _points(numbers: list[float]) -> np.ndarray:
+    return np.clip(numbers, -doc.MAX_COORDINATE, doc.MAX_COORDINATE).reshape(-1, 2)
+
+
+def _strays(numbers: list[float]) -> bool:
     """Whether the last point lies far from all the others."""
+    points = _points(numbers)
     low, high = points[:-1].min(0), points[:-1].max(0)
     return bool(np.maximum(low - points[-1], points[-1] - high).max() > (high - low).max() / 2)
 
@@ -150,7 +188,8 @@ def encode(words: Sequence[Word], results: bool, submission: bool = False) -> by
         if results and not submission and word.score is not None:
             fields.append(f"{word.score:.4f}")
         if not submission and (word.ignore or word.text is not None or not results):
-            fields.append(DONT_CARE if word.ignore else _quote(word.text or "", len(points) != 4))
+            text = DONT_CARE if word.ignore else word.text or ""
+            fields.append(_quote(text, always=results or len(points) != 4))
         rows.append(",".join(fields) + "\n")
     return to_bytes("".join(rows))
 
@@ -166,7 +205,7 @@ def _enclosing_quad(polygon: np.ndarray) -> np.ndarray:
 def _quote(text: str, always: bool) -> str:
     """Text on one line, in quotes if it could be read as anything else."""
     text = re.sub(r"[\r\n]+", " ", text)
-    unclear = re.match(r'["#,;|]|[-+.0-9eE]+\s*[,;|\s]', text) or _SCRIPT.match(text)
+    unclear = re.match(r'[",;|]|###.|[-+.0-9eE]+[,;|\s]', text) or _SCRIPT.match(text)
     if always or unclear or text != text.strip():
         return '"' + re.sub(r'(["\\])', r"\\\1", text) + '"'
     return text

@@ -71,4 +71,7 @@ def _mat_word(cells: Any) -> Word:
 def _word(xs: list[Any], ys: list[Any], text: str | None) -> Word:
     if len(xs) != len(ys):
         raise InputError(f"{len(xs)} x values, but {len(ys)} y values")
-    return Word(doc.to_polygon(list(zip(xs, ys, strict=True))), text, text in ("#", DONT_CARE))
+    ignore = text in ("#", DONT_CARE)
+    if ignore and len(xs) < 3:
+        raise doc.NoAreaError("a don't-care region of under 3 points is left out")
+    return Word(doc.to_polygon(list(zip(xs, ys, strict=True))), text, ignore)

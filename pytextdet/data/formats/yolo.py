@@ -1,6 +1,7 @@
-"""YOLO rows: a class, then a box, an oriented box or a polygon, as fractions of the upright image."""
+"""YOLO rows: a class, then a box or a polygon, in fractions of the upright image."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
 import numpy as np
 
@@ -42,3 +43,12 @@ def encode(sample: Sample) -> bytes:
     polygons = (np.clip(w.polygon / sample.size, 0, 1) for w in sample.words if not w.ignore)
     rows = ("0 " + " ".join(f"{n:.6f}" for n in polygon.ravel()) + "\n" for polygon in polygons)
     return "".join(rows).encode()
+
+
+def folders(out: Path) -> tuple[Path, Path]:
+    """Where the labels and the images go, given the set's folder or that of its labels."""
+    if out.name == "labels":
+        return out, out.with_name("images")
+    if out.parent.name == "labels" and out.name in ("train", "val", "test"):
+        return out, out.parent.with_name("images") / out.name
+    return out / "labels", out / "images"
