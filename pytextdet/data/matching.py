@@ -75,7 +75,7 @@ class _Name:
         whole = file.rpartition(".")[0] if file.lower().endswith(LABEL_SUFFIXES) else file
         bare = image_name(file)
         mirrored = whole if whole != file else _stem(file)  # YOLO has 1.png.txt for 1.png.jpg
-        stems = [mirrored, _stem(whole), _stem(bare), _stem(_stem(bare)).casefold()]
+        stems = [_stem(bare), mirrored, _stem(whole), _stem(_stem(bare)).casefold()]
         loosest = re.sub(r"^(?:(?:poly_gt|gt|res|ts)_)+", "", stems[-1])  # MLT's images have ts_
         unpadded = re.sub(r"(?<!\d)0+(?=\d)", "", loosest)  # CTW1500 has 0001001.txt for 1001.jpg
         return cls(

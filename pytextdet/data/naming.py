@@ -34,18 +34,25 @@ class OutputNames:
             key for image in unique.values() for key in set(map(_key, self._choices(image)))
         )
         self._stems: dict[str, str] = {}
-        self._taken: set[str] = set()
+        self._taken: dict[str, str] = {}  # the folder of the image that has each name
 
     def name(self, image: Source, suffix: str, prefix: str = "") -> str:
         """The output's name, relative and with forward slashes. The same on every call."""
         identity = _identity(image)
         if identity not in self._stems:
+            home = os.path.dirname(str(image))
             choices = list(self._choices(image))
-            unshared = (choice for choice in choices if self._wanted[_key(choice)] <= 1)
+            unshared = (choice for choice in choices if self._wanted[_key(choice)] == 1)
+            # An extension tells an image only from another in the same folder.
+            telling = (
+                choice
+                for plain, full in zip(choices[::2], choices[1::2], strict=True)
+                for choice in ([plain, full] if self._taken.get(_key(plain)) == home else [plain])
+            )
             numbered = (f"{choices[0]}-{number}" for number in itertools.count(2))
-            candidates = itertools.chain(unshared, choices, numbered)
+            candidates = itertools.chain(unshared, telling, numbered)
             self._stems[identity] = next(c for c in candidates if _key(c) not in self._taken)
-            self._taken.add(_key(self._stems[identity]))
+            self._taken[_key(self._stems[identity])] = home
             self._inputs.add(identity)
         folders, slash, stem = self._stems[identity].rpartition("/")
         return f"{folders}{slash}{prefix}{stem}{suffix}"
@@ -61,7 +68,7 @@ class OutputNames:
         return path
 
     def _choices(self, image: Source) -> Iterator[str]:
-        """Possible names, from the plainest."""
+        """Possible names, from the plainest: each without the extension, and then with it."""
         *folders, file = _parts(image.name) or ["image"]
         above = _parts(os.path.abspath(str(image)))[:-1]
         stem = file.rpartition(".")[0] if is_image_name(file) else file

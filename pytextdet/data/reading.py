@@ -11,7 +11,12 @@ from pytextdet.data.frames import in_pixels, read_header
 from pytextdet.data.images import is_image_name
 from pytextdet.data.labels import LabelSet, Problem, Sample
 from pytextdet.data.recognition import WHOLE_SET, parse_files
-from pytextdet.data.selection import choose_classes, choose_files, label_candidates
+from pytextdet.data.selection import (
+    choose_classes,
+    choose_files,
+    label_candidates,
+    yolo_class_names,
+)
 from pytextdet.data.sources import Source, is_archive, list_sources
 from pytextdet.errors import InputError
 
@@ -37,7 +42,9 @@ def read_labels(
     pool, context = locating.images_in(list_sources(images) if images else sources), ""
     if not pool and not images and not predictions:
         pool, context = locating.images_near(path), "" if single else path.absolute().name
-    labels = assemble(str(path), candidates, pool, classes, predictions, context, not images)
+    labels = assemble(str(path), candidates, pool, predictions, context, not images)
+    names = yolo_class_names(sources, path.absolute()) if "yolo" in labels.format else {}
+    labels = choose_classes(str(path), labels, classes, predictions, names)
     # Where one image's label file was named, the other images are not lacking labels.
     return replace(labels, unlabelled=[]) if single and labels.format not in WHOLE_SET else labels
 
@@ -58,7 +65,6 @@ def assemble(
     title: str,
     candidates: Sequence[Source],
     images: Sequence[Source],
-    classes: Sequence[str] = (),
     predictions: bool = False,
     context: str = "",
     follow_paths: bool = True,
@@ -70,8 +76,8 @@ def assemble(
     samples = locating.with_images(files, images, context, follow_paths, problems)
     samples = [_in_pixels(sample, predictions, problems) for sample in samples]
     samples = _mark_repeats(samples, problems)
-    formats = Counter(file.format for file in files if file.format)
-    samples = choose_classes(title, samples, classes, predictions, set(formats), problems)
+    telling = [file for file in files if file.has_words] or files  # empty files fit any format
+    formats = Counter(file.format for file in telling if file.format)
     used = {locating.identity(sample.image) for sample in samples if sample.image}
     return LabelSet(
         samples,
@@ -118,6 +124,7 @@ def _mark_repeats(samples: list[Sample], problems: list[Problem]) -> list[Sample
             same = _content(first) == _content(sample)
             how = "alike" if same else "differently"
             message = f"{sample.name} is labelled twice, {how}: here and in {first.origin}"
+            message += "" if same else ". Remove one, or give the path of the labels to use"
             problems.append(Problem(sample.origin, message, "labelled twice", error=not same))
             kept[key] = replace(first, complete=first.complete and same)
     return list(kept.values())

@@ -1,9 +1,9 @@
 """Which format each file is in, judged by its content."""
 
 import posixpath
+from collections import defaultdict
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
-from functools import partial
+from dataclasses import dataclass
 
 from pytextdet.data.formats import (
     coco,
@@ -25,6 +25,7 @@ from pytextdet.errors import InputError
 
 WHOLE_SET = ("paddle", "coco", "mmocr", "jsonl")
 
+_ENOUGH_ROWS = 100
 _Reader = Callable[[Document], list[Sample]]
 _Rows = list[tuple[str, Row]]
 
@@ -35,6 +36,7 @@ class LabelFile:
     format: str | None  # None if the file is in no format that we know
     samples: list[Sample]
     problems: list[Problem]
+    untouched: bool = False  # a LabelMe file as `detect` wrote it
 
     @property
     def whole_set(self) -> bool:
@@ -47,7 +49,9 @@ class LabelFile:
 
     @property
     def results(self) -> bool:
-        """Whether a detector wrote it."""
+        """Whether a detector wrote it. Labelling tools keep the scores of what they correct."""
+        if self.format == "labelme":
+            return self.untouched
         if self.format == "jsonl" and not self.has_words:
             return True
         scores = [word.score is not None for sample in self.samples for word in sample.words]
@@ -57,17 +61,15 @@ class LabelFile:
 def parse_files(sources: Sequence[Source], predictions: bool) -> list[LabelFile]:
     """Read each file. Files of plain rows are judged together, as one alone may not tell."""
     files, plain = [], list[tuple[Document, _Rows]]()
-    classes: list[str] = []
     for source in sources:
         document, name = Document(source), None
         try:
-            if posixpath.basename(source.name).lower() == "classes.txt":
-                classes = [line for _, line in document.lines]
-            elif found := _recognise(document):
+            if found := _recognise(document):
                 name, read = found
-                files.append(LabelFile(source, name, read(document), document.problems))
+                untouched = name == "labelme" and labelme.is_result(document.content)
+                files.append(LabelFile(source, name, read(document), document.problems, untouched))
             elif _may_have_rows(document) and (rows := read_rows(document)) is not None:
-                plain.append((Document(source), rows))
+                plain.append((Document(source, document.problems), rows))  # less its content
             else:
                 files.append(LabelFile(source, None, [], []))
         except InputError as error:
@@ -75,7 +77,7 @@ def parse_files(sources: Sequence[Source], predictions: bool) -> list[LabelFile]
             files.append(LabelFile(source, name, [], document.problems))
     for results in (False, True):
         group = [(d, rows) for d, rows in plain if _is_result_name(d.source) == results]
-        files += _parse_rows(group, results or predictions, classes)
+        files += _parse_rows(group, results or predictions)
     order = {source: index for index, source in enumerate(sources)}
     return sorted(files, key=lambda file: order[file.source])
 
@@ -117,30 +119,45 @@ def _recognise(document: Document) -> tuple[str, _Reader] | None:
     return None
 
 
-def _parse_rows(
-    files: list[tuple[Document, _Rows]], results: bool, classes: list[str]
-) -> list[LabelFile]:
-    rows = [row for _, numbered in files for _, row in numbered]
-    parse: Callable[[Row], Word]
-    layout = None
+def _parse_rows(files: list[tuple[Document, _Rows]], results: bool) -> list[LabelFile]:
+    """Each folder has one format. Those with few rows are judged with all the others."""
+    folders = defaultdict[str, list[tuple[Document, _Rows]]](list)
+    for file in files:
+        folders[posixpath.dirname(file[0].source.name)].append(file)
+    parsed, small = list[LabelFile](), list[tuple[Document, _Rows]]()
+    for group in folders.values():
+        rows = [row for _, numbered in group for _, row in numbered]
+        if found := _recognise_rows(rows, group[0][0].source):
+            parsed += [_parse(*file, *found) for file in group]
+        elif len(rows) >= _ENOUGH_ROWS:
+            parsed += _parse_icdar(group, results)
+        else:
+            small += group
+    return parsed + _parse_icdar(small, results)
+
+
+def _recognise_rows(rows: list[Row], first: Source) -> tuple[str, Callable[[Row], Word]] | None:
     if mostly(rows, yolo.fits):
-        name, parse = "yolo", partial(yolo.word, classes=classes)
-    elif all(d.source.name.lower().endswith(".gt") for d, _ in files) and mostly(rows, msra.fits):
-        name, parse = "msra-td500", msra.word
-    elif ctw1500.has_offsets(rows):
-        name, parse = "ctw1500-offsets", ctw1500.offsets_word
-    elif ctw1500.has_marks(rows):
-        name, parse = "ctw1500-text", ctw1500.marked_word
-    else:
-        layout = icdar.Layout.of(rows, results)
-        name, parse = layout.name, layout.word
-    parsed = []
+        return "yolo", yolo.word
+    if first.name.lower().endswith(".gt") and mostly(rows, msra.fits):
+        return "msra-td500", msra.word
+    if ctw1500.has_offsets(rows):
+        return "ctw1500-offsets", ctw1500.offsets_word
+    if ctw1500.has_marks(rows):
+        return "ctw1500-text", ctw1500.marked_word
+    return None
+
+
+def _parse_icdar(files: list[tuple[Document, _Rows]], results: bool) -> list[LabelFile]:
+    layout = icdar.Layout.of([row for _, numbered in files for _, row in numbered], results)
+    parsed = [_parse(*file, layout.name, layout.word) for file in files]
     for document, numbered in files:
-        sample = document.sample(numbered, parse)
-        if name == "yolo":
-            sample = replace(sample, upright=True, relative=True)
-        for place, row in numbered if layout and sample.complete else []:
-            if layout and (doubt := layout.doubt(row)):
+        for place, row in numbered:
+            if doubt := layout.doubt(row):
                 document.report(place, doubt, "ambiguous row", error=False)
-        parsed.append(LabelFile(document.source, name, [sample], document.problems))
     return parsed
+
+
+def _parse(document: Document, rows: _Rows, format: str, parse: Callable[[Row], Word]) -> LabelFile:
+    sample = document.sample(rows, parse, upright=format == "yolo", relative=format == "yolo")
+    return LabelFile(document.source, format, [sample], document.problems)

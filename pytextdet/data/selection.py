@@ -4,16 +4,20 @@ import posixpath
 import re
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
+from pathlib import Path
 
-from pytextdet.data.labels import Problem, Sample, list_briefly
+from pytextdet.data.formats import yolo
+from pytextdet.data.formats.document import Document
+from pytextdet.data.labels import LabelSet, Problem, list_briefly
 from pytextdet.data.matching import LABEL_SUFFIXES, match_names
 from pytextdet.data.recognition import LabelFile
 from pytextdet.data.sources import Source
 from pytextdet.errors import InputError
 
 # Files that come with data sets and labelling tools, and hold no labels.
-_COMPANION = re.compile(r"((train|val|test)_list|filestate|rec_gt|readme|licen[sc]e)\.txt")
+_COMPANION = re.compile(r"((train|val|test)_list|classes|filestate|rec_gt|readme|licen[sc]e)\.txt")
 
 
 def label_candidates(sources: Sequence[Source]) -> list[Source]:
@@ -51,7 +55,8 @@ def choose_files(
             if file.results != predictions
             and (file.results or file.has_words or _named_as_labels(file))
         ]
-        if others:
+        # Results may be named like labels; only two files for one image show that both are here.
+        if others and (not predictions or _share_an_image(others, _without(files, others))):
             kind = "labels" if predictions else "a detector's results"
             notes.append(f"left out, as they hold {kind}: {_names(others)}")
             files = _without(files, others)
@@ -83,6 +88,11 @@ def _broken(
     return broken
 
 
+def _share_an_image(first: list[LabelFile], second: list[LabelFile]) -> bool:
+    names = [[s.name for file in files for s in file.samples] for files in (first, second)]
+    return bool(match_names(*names))
+
+
 def _without(files: list[LabelFile], others: list[LabelFile]) -> list[LabelFile]:
     unwanted = set(others)
     return [file for file in files if file not in unwanted]
@@ -93,34 +103,48 @@ def _names(files: list[LabelFile]) -> str:
 
 
 def choose_classes(
-    title: str,
-    samples: list[Sample],
-    classes: Sequence[str],
-    predictions: bool,
-    formats: set[str],
-    problems: list[Problem],
-) -> list[Sample]:
-    """Keep the words of these classes. With none given, several classes are a problem."""
+    title: str, labels: LabelSet, classes: Sequence[str], predictions: bool, names: dict[str, str]
+) -> LabelSet:
+    """Keep the words of these classes. With none given, several classes are a problem.
+
+    `names` gives the names of classes that are numbers. Either may be chosen.
+    """
+    samples = labels.samples
     counts = Counter(w.category for sample in samples for w in sample.words if w.category)
-    listed = list_briefly([f"{name} ({count})" for name, count in counts.most_common()])
+    listed = list_briefly([f"{names.get(c, c)} ({count})" for c, count in counts.most_common()])
     if not classes:
         if len(counts) > 1:
             # LabelMe's labels are as often transcriptions as classes.
-            unsure = "labelme" not in formats
+            unsure = "labelme" not in labels.format
             advice = "choose which are text with --class"
             advice = advice if unsure else f"all are taken as text, or {advice}"
-            problems.append(
+            labels.problems.append(
                 Problem(title, f"has the classes {listed}: {advice}", "classes", unsure)
             )
-        return samples
+        return labels
     chosen = {name.casefold() for name in classes}
-    known = {name.casefold() for name in counts}
+    chosen |= {number for number, name in names.items() if name.casefold() in chosen}
+    known = {name.casefold() for c in counts for name in (c, names.get(c, c))}
     if predictions and not chosen & known:  # a detector's classes need not be the labels'
-        return samples
+        return labels
     if not predictions and (missing := [c for c in classes if c.casefold() not in known]):
         there = f"the classes are {listed}" if counts else "these labels have no classes"
         raise InputError(f"{title}: no word is of class {missing[0]!r}; {there}")
-    return [
+    chosen_samples = [
         replace(s, words=[w for w in s.words if not w.category or w.category.casefold() in chosen])
         for s in samples
     ]
+    return replace(labels, samples=chosen_samples)
+
+
+def yolo_class_names(sources: Sequence[Source], path: Path) -> dict[str, str]:
+    """Class names from among the `sources`, or from the folders above `path` that hold labels."""
+    folders = [path.parent] if path.is_file() or "labels" in path.parts[-2:] else []
+    folders += [parent.parent for parent in path.parents[:2] if parent.name == "labels"]
+    above = (Source(file, file.name) for folder in folders for file in sorted(folder.glob("*.*")))
+    for source in (*sources, *above):
+        if _file_name(source) == "classes.txt" or _file_name(source).endswith((".yaml", ".yml")):
+            with suppress(InputError):  # the classes can still be chosen by number
+                if names := yolo.class_names(Document(source)):
+                    return names
+    return {}

@@ -4,6 +4,7 @@ import json
 import re
 import reprlib
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, TypeVar
@@ -11,7 +12,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from pytextdet.data.labels import Problem, Sample, Word
-from pytextdet.data.sources import Source
+from pytextdet.data.sources import MAX_ENTRY_BYTES, Source
 from pytextdet.errors import InputError
 
 T = TypeVar("T")
@@ -33,6 +34,11 @@ class Document:
     @cached_property
     def content(self) -> bytes:
         try:
+            with suppress(OSError):  # reading reports it
+                if not self.source.entry and self.source.path.stat().st_size > MAX_ENTRY_BYTES:
+                    raise InputError(
+                        f"over the limit of {MAX_ENTRY_BYTES:,} bytes for a label file"
+                    )
             return self.source.read_bytes()
         except InputError as error:
             raise InputError(str(error).removeprefix(f"{self.source}: ")) from error
@@ -48,7 +54,9 @@ class Document:
     @cached_property
     def lines(self) -> list[tuple[str, str]]:
         """The lines that are not blank, each after its place."""
-        lines = (line.strip().lstrip("\ufeff") for line in re.split(r"\r*\n|\r", self.text))
+        lines = (
+            line.strip().lstrip("\ufeff") for line in re.split(r"\r\r\n|\r\n|\n|\r", self.text)
+        )
         return [(f"line {n}", line) for n, line in enumerate(lines, 1) if line.strip(',;\t "\x1a')]
 
     @cached_property

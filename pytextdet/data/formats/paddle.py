@@ -8,7 +8,7 @@ from pytextdet.data.formats.encoding import dump, rounded, score_field, to_bytes
 from pytextdet.data.labels import DONT_CARE, Sample, Word
 from pytextdet.errors import InputError
 
-_LIST_START = re.compile(r'[\t ,;]("?\[\s*(?:\{|\]"?$))')
+_LIST_START = re.compile(r'[\t ,;]("?\[\s*(?:\{|\[|\]"?$))')
 
 
 def recognises(document: doc.Document) -> bool:
@@ -20,7 +20,7 @@ def recognises(document: doc.Document) -> bool:
 
 def _is_row(line: str) -> bool:
     start = _LIST_START.search(line)
-    return bool(start and ('"points"' in line or re.search(r"\.\w{3,4}\s+\[\s*\]$", line)))
+    return bool(start and ('"points"' in line or re.search(r"\.\w{3,4}\s+\[\s*[][]", line)))
 
 
 def read(document: doc.Document) -> list[Sample]:
@@ -39,6 +39,8 @@ def read(document: doc.Document) -> list[Sample]:
 
 
 def _word(record: Any) -> Word:
+    if isinstance(record, list):  # PaddleOCR's own detector writes bare polygons
+        return Word(doc.to_polygon(record))
     polygon = doc.to_polygon(doc.get(record, "points", list))
     text = doc.get_text(record, "transcription")
     # PPOCRLabel's "difficult" is not don't-care: PaddleOCR trains on those words.

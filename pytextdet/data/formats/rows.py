@@ -84,6 +84,8 @@ def read_rows(document: Document) -> list[tuple[str, Row]] | None:
             wordy = sum(bool(_FIELD.fullmatch(field)) for field in fields) < 3
             if line.startswith("#") or (wordy and not rows and len(row.numbers) < 2):
                 has_prose = True
+                message = f"skipped as a title or a comment: {reprlib.repr(line)}"
+                document.report(place, message, "skipped line", error=False)
                 continue
         rows.append((place, row))
     if any(len(row.numbers) >= 4 for _, row in rows) or has_header or not (rows or has_prose):

@@ -1,6 +1,5 @@
 """YOLO rows: a class, then a box or a polygon, in fractions of the upright image."""
 
-from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -17,10 +16,30 @@ def fits(row: Row) -> bool:
         return False
     category, *fractions = row.numbers
     inside = all(-1 <= fraction <= 2 for fraction in fractions)
-    return inside and category >= 0 and category.is_integer() and "." in row.line
+    decimals = "." in row.line[: row.starts[-2]]  # and not just a confidence after tiny pixels
+    return inside and decimals and category >= 0 and category.is_integer()
 
 
-def word(row: Row, classes: Sequence[str] = ()) -> Word:
+def class_names(document: doc.Document) -> dict[str, str]:
+    """The name of each class number, from a classes.txt or from the `names` of a YAML file."""
+    if document.source.name.lower().endswith(".txt"):
+        return {str(number): line for number, (_, line) in enumerate(document.lines)}
+    import yaml
+
+    try:
+        content = yaml.load(document.text, yaml.BaseLoader)  # builds only strings and containers
+    except (yaml.YAMLError, RecursionError) as error:
+        raise InputError(f"invalid YAML: {' '.join(str(error).split())}") from error
+    names = content.get("names") if isinstance(content, dict) else None
+    pairs = (
+        names.items()
+        if isinstance(names, dict)
+        else enumerate(names if type(names) is list else [])
+    )
+    return {str(number): name for number, name in pairs if isinstance(name, str)}
+
+
+def word(row: Row) -> Word:
     if len(row.numbers) < 5 or row.rest:
         raise row.expected("a class number and fractions of the image's size")
     category, *numbers = doc.to_numbers(row.numbers).tolist()
@@ -32,8 +51,7 @@ def word(row: Row, classes: Sequence[str] = ()) -> Word:
         polygon = doc.rectangle(x - width / 2, y - height / 2, x + width / 2, y + height / 2)
     else:
         polygon = doc.to_polygon(numbers)
-    index = int(category)
-    return Word(polygon, None, False, score, classes[index] if index < len(classes) else str(index))
+    return Word(polygon, score=score, category=str(int(category)))
 
 
 def encode(sample: Sample) -> bytes:
