@@ -28,3 +28,9 @@ def textdet():
         return CliRunner().invoke(main, [str(arg) for arg in args], catch_exceptions=False)
 
     return run
+
+
+@pytest.fixture(scope="session")
+def examples():
+    """The project's example images, with their labels."""
+    return Path(__file__).parent.parent / "examples"

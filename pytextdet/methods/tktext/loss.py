@@ -23,12 +23,13 @@ def mine_hard_negatives(logits: Tensor, target: Tensor, weight: Tensor, ratio: f
 
     With no positives, it keeps every pixel.
     """
-    positive = (target > 0) & (weight > 0)
-    negatives = logits[(target == 0) & (weight > 0)]
-    count = int(ratio * positive.sum())
+    cared = weight > 0
+    negatives = logits[cared & (target == 0)]
+    count = int(ratio * (cared & (target > 0)).sum())
     if not 0 < count < len(negatives):
-        return weight > 0
-    return positive | (logits >= negatives.kthvalue(len(negatives) - count + 1).values)
+        return cared
+    easiest_kept = negatives.kthvalue(len(negatives) - count + 1).values
+    return cared & ((target > 0) | (logits >= easiest_kept))
 
 
 def loss(logits: Tensor, targets: Tensor, objective: Objective) -> Tensor:

@@ -10,7 +10,7 @@ from pytextdet.methods.tktext.settings import Objective
 
 _BITS = 6  # of sub-pixel precision when filling
 _FRINGE = 0.5  # OpenCV fills every pixel that an edge passes, so polygons are shrunk by this first
-_THINNEST = 1.5  # map pixels; a thinner kernel, if tilted, is not 4-connected
+_THINNEST = 1.5  # map pixels, of a kernel
 
 
 def make_targets(
@@ -51,7 +51,8 @@ def make_targets(
                 # The halo shares the word's weight, or small words would be drawn too large.
                 _fill(weight, halo, min(max((objective.balance_area / areas[i]) ** 0.5, 0.3), 3))
 
-    kernel &= text
+    _join_diagonals(kernel)
+    text |= kernel
     kernel_weight = weight * (kernel >= skip_kernel) * (text | objective.kernel_everywhere)
     kernel_weight[gaps > kernel] *= objective.gap_weight
     return np.stack([text, kernel, weight * (text >= skip_text), kernel_weight])
@@ -64,6 +65,13 @@ def _shrink(polygon: np.ndarray, margin: float) -> list[np.ndarray]:
         if len(pieces := offset(polygon, -margin * share - _FRINGE)) == 1:
             return pieces
     return []
+
+
+def _join_diagonals(mask: np.ndarray) -> None:
+    """Add a pixel where two touch only at a corner: decoding would cut a thin kernel there."""
+    a, b, c, d = mask[:-1, :-1], mask[:-1, 1:], mask[1:, :-1], mask[1:, 1:]
+    b |= (a & d) > c
+    a |= (b & c) > d
 
 
 def _fill(canvas: np.ndarray, polygons: list[np.ndarray], value: float = 1) -> np.ndarray:
