@@ -61,7 +61,7 @@ class Batches:
         samples, chances = self.sets[chosen], self._chances[chosen]
         coarsest = self.recipe.preprocessing.levels - 1
         if chances[-1] and rng.random() < self.recipe.text_patches:
-            sample = samples[chances.searchsorted(rng.random() * chances[-1], "right")]
+            sample = samples[int(chances.searchsorted(rng.random() * chances[-1], "right"))]
             word = rng.choice(_cared(sample))
             view = self._views.get(sample)
             excess = thickness(view.polygons[word]) * view.scale / log_uniform(rng, *_HANDOVER)

@@ -24,8 +24,9 @@ from pytextdet.methods import method_module
 from pytextdet.methods.model import Model, load_model, locate_checkpoint, save_model, torch_device
 from pytextdet.training.batches import Batches
 from pytextdet.training.optimizer import build_optimizers, rate_factor
-from pytextdet.training.run import Plan, Progress, Run
-from pytextdet.training.validation import hold_out, validate
+from pytextdet.training.run import Plan, Run
+from pytextdet.training.splits import split_sets
+from pytextdet.training.validation import validate
 
 _LOG = logging.getLogger(__name__)
 _LOG_STEPS = 10
@@ -45,17 +46,16 @@ class Trainer:
     ) -> None:
         self.run, self.plan, self.recipe = run, plan, plan.recipe
         self.device, self.threads = torch_device(device), threads
-        self.training, self.validation = _split_sets(plan, sets)
+        self.training, self.validation = split_sets(plan, sets)
         self.batches = Batches(self.training, self.recipe)
         self.loss = method_module(self.recipe.method, "loss").loss
 
-        resuming = run.state_file.exists()
-        self.model = _build_model(plan, load_weights=not resuming)
+        self.model = _build_model(plan, load_weights=not run.state_file.exists())
         self.model.to(self.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
         self.average = copy.deepcopy(self.model).eval().requires_grad_(False)
         self.both = nn.ModuleDict({"model": self.model, "average": self.average})
         self.optimizers = build_optimizers(self.model, self.recipe)
-        self.progress = run.load_state(self.both, self.optimizers) if resuming else Progress()
+        self.progress = run.load_state(self.both, self.optimizers)
 
     @property
     def done(self) -> float:
@@ -74,24 +74,25 @@ class Trainer:
         layout = "{desc} {percentage:3.0f}%|{bar}| {elapsed}<{remaining}{postfix}"
         bar = tqdm(desc="train", total=1, initial=self.done, bar_format=layout, disable=None)
         with bar, _stop_requests() as stop:
-            while self.done < 1:
+            while (before := self.done) < 1:
                 losses.append(self._step())
                 progress.step += 1
                 progress.seconds = time.monotonic() - started
                 bar.update(self.done - bar.n)
-                due = int(self.done * self.recipe.validations)
-                saving = stop.is_set() or progress.seconds - saved > _SAVE_SECONDS
-                if due > progress.validations or saving or progress.step % _LOG_STEPS == 0:
-                    loss, losses = sum(losses) / len(losses), []
+                parts = self.recipe.validations
+                validating = int(self.done * parts) > int(before * parts)
+                stopping = stop.is_set()
+                saving = validating or stopping or progress.seconds - saved > _SAVE_SECONDS
+                if saving or progress.step % _LOG_STEPS == 0:
+                    loss, losses = fmean(losses), []
                     bar.set_postfix_str(f"step {progress.step}, loss {loss:.3f}", refresh=False)
-                    scores = self._validate() if due > progress.validations else {}
-                    self.run.log(
-                        step=progress.step, loss=loss, seconds=round(progress.seconds, 1), **scores
-                    )
-                    if saving or due > progress.validations:
-                        progress.validations, saved = due, progress.seconds
-                        self._save()
-                if stop.is_set():
+                    scores = self._validate() if validating else {}
+                    seconds = round(progress.seconds, 1)
+                    self.run.log(step=progress.step, loss=loss, seconds=seconds, **scores)
+                if saving:
+                    self._save()
+                    saved = progress.seconds
+                if stopping:
                     raise KeyboardInterrupt
 
     def _step(self) -> float:
@@ -154,25 +155,6 @@ class Trainer:
         }
         self.average.spec = replace(self.average.spec, about=about)
         save_model(self.average, path)
-
-
-def _split_sets(
-    plan: Plan, sets: Sequence[Sequence[Sample]]
-) -> tuple[list[list[Sample]], list[list[Sample]]]:
-    """The training part of every data set, and the validation parts that are not empty."""
-    recipe = plan.recipe
-    if recipe.data_weights and len(recipe.data_weights) != len(sets):
-        raise InputError(f"data_weights needs one value for each of the {len(sets)} data sets")
-    parts = [
-        hold_out(samples, recipe.val_images if i < (recipe.val_sets or len(sets)) else 0)
-        for i, samples in enumerate(sets)
-    ]
-    if all(word.ignore for kept, _ in parts for sample in kept for word in sample.words):
-        raise InputError(
-            f"{', '.join(plan.data)}: nothing to learn from: the training images have no labels, "
-            "or only don't-care ones (###)"
-        )
-    return [kept for kept, _ in parts], [held for _, held in parts if held]
 
 
 def _build_model(plan: Plan, load_weights: bool) -> Model:

@@ -35,6 +35,7 @@ class Recipe:
     text_patches: float = 0.625  # the share of patches that aim at a word
     colour_jitter: float = 0  # strength of the changes of tone, blur and noise
     data_weights: tuple[float, ...] = ()  # one for each data set; by default, its image count
+    words_only: bool = False  # a label with a space in its text is don't-care, not one word
     cache_mb: int = 3000  # decoded images kept in memory
 
     optimizer: str = "sgd"  # sgd, adamw, or muon (with AdamW for all but dense convolutions)

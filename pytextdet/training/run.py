@@ -1,6 +1,7 @@
 """A run's folder: its recipe, metrics, models, and the state that `--resume` continues from."""
 
 import json
+import os
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
@@ -31,7 +32,6 @@ class Plan:
 class Progress:
     step: int = 0
     seconds: float = 0  # spent so far, over all sittings
-    validations: int = 0  # done so far
     best: dict[str, float] = field(default_factory=dict)  # the best validation, and its step
 
 
@@ -87,6 +87,9 @@ class Run:
 
     def load_state(self, modules: nn.Module, optimizers: list[torch.optim.Optimizer]) -> Progress:
         """Restore the last saved state, and drop the metrics of the steps that will be redone."""
+        if not self.state_file.exists():  # a new run, or one that was killed before it saved
+            self.metrics_file.unlink(missing_ok=True)
+            return Progress()
         tensors, metadata = read_tensors(self.state_file)
         weights: dict[str, Tensor] = {}
         states = [optimizer.state_dict() for optimizer in optimizers]
@@ -106,5 +109,5 @@ class Run:
         except (ValueError, LookupError, TypeError, RuntimeError) as error:
             raise InputError(f"{self.state_file}: does not fit this run: {error}") from error
         if self.metrics_file.exists():
-            write_atomically(self.metrics_file, self.metrics_file.read_bytes()[:logged])
+            os.truncate(self.metrics_file, min(logged, self.metrics_file.stat().st_size))
         return progress

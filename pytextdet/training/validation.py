@@ -1,11 +1,9 @@
-"""Held-out images: choosing them, scoring on them, and tuning thresholds on them."""
+"""Scoring a model on held-out images, and tuning its thresholds on them."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cache
 from typing import Any
-
-import numpy as np
 
 from pytextdet.data.labels import Sample, Word
 from pytextdet.detection.detector import Detector
@@ -18,13 +16,6 @@ from pytextdet.methods import method_module
 from pytextdet.methods.model import Model
 
 _MIN_WORDS_TO_TUNE = 100  # with fewer, the best thresholds are mostly chance
-
-
-def hold_out(samples: Sequence[Sample], count: int) -> tuple[list[Sample], list[Sample]]:
-    """Training and validation images. Every run on the same data holds out the same ones."""
-    order = np.random.default_rng(0).permutation(len(samples))
-    count = min(count, len(samples) // 5)
-    return [samples[i] for i in sorted(order[count:])], [samples[i] for i in sorted(order[:count])]
 
 
 def validate(
