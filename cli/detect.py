@@ -1,12 +1,14 @@
 """textdet detect"""
 
+import sys
 from pathlib import Path
 from typing import Literal
 
 import click
 
-from pytextdet.cli import options
 from pytextdet.data.formats import WRITTEN_FORMATS
+
+from . import options
 
 
 @click.command()
@@ -75,7 +77,7 @@ def detect(
     results = detect_files(detector, inputs, draw)
     failed = 0
     # A bar would only garble results that go to the same terminal.
-    quiet = len(inputs) == 1 or (out is None and click.get_text_stream("stdout").isatty())
+    quiet = len(inputs) == 1 or (out is None and sys.stdout.isatty())
     with open_writer(format, out, overwrite, images, results=True) as writer:
         for result in tqdm(results, "detect", len(inputs), unit="image", disable=quiet or None):
             if isinstance(result, Failure):

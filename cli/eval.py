@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING, Any
 
 import click
 from click.core import ParameterSource
-from pytextdet.cli import options
 
 from pytextdet.errors import InputError
 from pytextdet.evaluation.benchmarks import BENCHMARKS, PROTOCOL_NAMES
+
+from . import options
 
 if TYPE_CHECKING:
     from pytextdet.data.labels import LabelSet

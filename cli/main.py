@@ -4,14 +4,16 @@ import logging
 from typing import Any
 
 import click
-from pytextdet.cli.data import data
-from pytextdet.cli.detect import detect
-from pytextdet.cli.eval import evaluate
-from pytextdet.cli.export import export
-from pytextdet.cli.models import models
-from pytextdet.cli.train import train
 
 from pytextdet.errors import InputError, MissingExtraError
+
+from .data import data
+from .detect import detect
+from .eval import evaluate
+from .export import export
+from .models import models
+from .synth import synth
+from .train import train
 
 
 class _Group(click.Group):
@@ -41,6 +43,7 @@ main.add_command(detect)
 main.add_command(train)
 main.add_command(export)
 main.add_command(models)
+data.add_command(synth)
 main.add_command(data)
 main.add_command(evaluate)
 main.add_command(evaluate, "evaluate")

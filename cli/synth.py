@@ -3,7 +3,8 @@
 from pathlib import Path
 
 import click
-from pytextdet.cli import options
+
+from . import options
 
 # Named here as well as in the generator, so that --help need not import it.
 KINDS = ("scene", "article", "form", "table", "receipt", "pdf", "screen", "web", "textless")

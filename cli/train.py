@@ -4,9 +4,10 @@ import shlex
 from pathlib import Path
 
 import click
-from pytextdet.cli import options
 
 from pytextdet.errors import require_train_extra
+
+from . import options
 
 
 @click.command()

@@ -16,7 +16,7 @@ def usable_cores() -> int:
 
 
 def ordered_map(job: Callable[[A], B], items: Iterable[A], threads: int) -> Iterator[B]:
-    """`map`, with a few items a thread in flight, so that memory does not grow with their number."""
+    """`map`, with only a few items a thread in flight, so that memory stays flat."""
     if threads == 1:
         yield from map(job, items)
         return

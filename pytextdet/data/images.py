@@ -14,10 +14,10 @@ ImageLike = str | os.PathLike[str] | Source | Image.Image | np.ndarray
 
 # What counts as an image in a folder. HEIC cannot be decoded, but is listed so that a folder of
 # phone photos gives errors, and does not pass for a folder without images.
-SUFFIXES = frozenset(
-    (".avif", ".bmp", ".gif", ".heic", ".heif", ".jfif", ".jp2", ".jpe", ".jpeg", ".jpg")
-    + (".pbm", ".pgm", ".png", ".pnm", ".ppm", ".tga", ".tif", ".tiff", ".webp")
-)
+SUFFIXES = frozenset({
+    ".avif", ".bmp", ".gif", ".heic", ".heif", ".jfif", ".jp2", ".jpe", ".jpeg", ".jpg",
+    ".pbm", ".pgm", ".png", ".pnm", ".ppm", ".tga", ".tif", ".tiff", ".webp",
+})  # fmt: skip
 
 
 def is_image_name(name: str) -> bool:

@@ -67,6 +67,8 @@ class Detector:
 
     def detect_many(self, images: Iterable[ImageLike]) -> Iterator[Detections]:
         """`detect` for each image, lazily and in order. Faster than a loop on several cores."""
+        if isinstance(images, str):
+            raise TypeError("detect_many takes several images, not one image; use detect")
         return self.map(self.detect, images)
 
     def map(self, job: Callable[[A, int], B], items: Iterable[A]) -> Iterator[B]:

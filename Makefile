@@ -1,0 +1,38 @@
+# Each target sets up what it needs, in .venv. It takes Python 3.11 or later and a C++ compiler.
+PYTHON ?= python3
+BIN := .venv/bin
+BUILD_INPUTS := pyproject.toml setup.py $(wildcard csrc/*)
+
+.PHONY: demo test benchmark chromium
+
+demo: .venv/base.done
+	$(BIN)/textdet detect examples/images --draw demo -o demo/results.jsonl
+	@echo "The pictures and results.jsonl are in demo/"
+
+test: .venv/dev.done chromium
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/pytest
+
+# make benchmark IMAGES="photos/ scans/"
+IMAGES ?= examples/images
+benchmark: .venv/base.done
+	$(BIN)/python benchmarks/detect_speed.py $(IMAGES)
+
+# The report and the synthetic web pages are tested in a real browser. Without one, those tests skip.
+chromium:
+	@if ! command -v chromium >/dev/null && command -v apt-get >/dev/null && [ "$$(id -u)" = 0 ]; then \
+		apt-get update -qq && DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends chromium; \
+	fi
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/base.done: $(BUILD_INPUTS) | $(BIN)/python
+	$(BIN)/pip install -q -e .
+	@touch $@
+
+.venv/dev.done: $(BUILD_INPUTS) | $(BIN)/python
+	$(BIN)/pip install -q -e ".[train,dev]"
+	@touch $@ .venv/base.done

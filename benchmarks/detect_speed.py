@@ -1,0 +1,98 @@
+"""Whole-process time and peak memory, file to boxes, beside RapidOCR's detector.
+
+Each PATH is one job: a folder of images, or a single image for a cold start. The tools take
+turns on the same images and cores; limit the cores with taskset. Linux only.
+
+python benchmarks/detect_speed.py photos/ scans/ photos/one.jpg
+"""
+
+import os
+import subprocess
+import sys
+import time
+import venv
+from pathlib import Path
+from statistics import median
+
+import click
+
+HERE = Path(__file__).resolve().parent
+PEER = "rapidocr==3.10.0"
+TARGET = "at least 3 times RapidOCR's speed on ICDAR 2015, and 1.5 times on scans and large photos"
+
+PYTHON_API = """
+import sys
+from pytextdet import Detector
+for found in Detector(sys.argv[2]).detect_many(open(sys.argv[1]).read().splitlines()):
+    print(len(found))
+"""
+
+
+def peer_python(folder: Path) -> Path:
+    """The peer's own environment, made on first use."""
+    python, done = folder / "bin/python", folder / PEER
+    if not done.exists():
+        venv.create(folder, with_pip=True)
+        # The same OpenCV as ours, which needs no libGL, goes in last and takes the other's place.
+        for packages in ([PEER, "onnxruntime"], ["--force-reinstall", "opencv-python-headless"]):
+            subprocess.run([python, "-m", "pip", "install", "-q", *packages], check=True)
+        done.touch()
+    return python
+
+
+def measure(command: list[str | Path], out: Path, images: int) -> tuple[float, float]:
+    """Seconds and peak megabytes of a command that must print one line for each image."""
+    errors = out.with_suffix(".log")
+    quiet = os.environ | {"ORT_DISABLE_TELEMETRY": "1"}
+    with out.open("wb") as stdout, errors.open("wb") as stderr:
+        start = time.perf_counter()
+        process = subprocess.Popen(command, stdout=stdout, stderr=stderr, env=quiet)
+        _, process.returncode, usage = os.wait4(process.pid, 0)
+        seconds = time.perf_counter() - start
+    if process.returncode or len(out.read_bytes().splitlines()) != images:
+        raise click.ClickException(f"{command[0]} did not finish all the images; see {errors}")
+    return seconds, usage.ru_maxrss / 1024
+
+
+@click.command(help=__doc__)
+@click.argument("paths", nargs=-1, required=True, type=click.Path(exists=True, path_type=Path))
+@click.option("-m", "--model", "models", multiple=True, default=["tk-lite"], show_default=True)
+@click.option("--repeats", default=3, show_default=True, help="The median is reported.")
+@click.option(
+    "--work",
+    type=click.Path(path_type=Path),
+    default=HERE.parent / "build/benchmark",
+    help="For the peer's environment and each tool's results.  [default: build/benchmark]",
+)
+def main(paths: tuple[Path, ...], models: tuple[str, ...], repeats: int, work: Path) -> None:
+    from pytextdet.data.images import is_image_name
+    from pytextdet.data.sources import list_sources
+
+    peer, textdet = peer_python(work / "peer"), Path(sys.executable).with_name("textdet")
+    click.echo(f"{len(os.sched_getaffinity(0))} cores, {PEER}. The target is {TARGET}.\n")
+    click.echo("| Input | Images | Tool | Seconds | Peak MB | Times as fast |\n|" + "---|" * 6)
+    for path in paths:
+        images = [str(s.path.resolve()) for s in list_sources(path) if is_image_name(s.name)]
+        listing = work / "images.txt"
+        listing.write_text("\n".join(images), encoding="utf-8")
+        tools: dict[str, list[str | Path]] = {
+            "RapidOCR": [peer, HERE / "rapidocr_detect.py", listing],
+            **{m: [textdet, "detect", "-m", m, path.resolve()] for m in models},
+            f"{models[0]} from Python": [sys.executable, "-c", PYTHON_API, listing, models[0]],
+        }
+        runs: dict[str, list[tuple[float, float]]] = {name: [] for name in tools}
+        for _ in range(repeats):
+            for name, command in tools.items():
+                out = work / f"{path.name}.{Path(name).name}.jsonl"
+                runs[name].append(measure(command, out, len(images)))
+        baseline = median(seconds for seconds, _ in runs["RapidOCR"])
+        for name, measured in runs.items():
+            seconds, peak = map(median, zip(*measured, strict=True))
+            click.echo(
+                f"| {path.name} | {len(images)} | {name} | {seconds:.2f} | {peak:.0f} "
+                f"| {baseline / seconds:.1f} |"
+            )
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,17 @@
+"""RapidOCR's detector at its defaults, printing textdet's JSON lines. Runs in its own environment.
+
+python rapidocr_detect.py LIST, where LIST holds one image path a line.
+"""
+
+import json
+import sys
+from pathlib import Path
+
+from rapidocr import RapidOCR
+
+engine = RapidOCR(params={"Global.use_cls": False, "Global.use_rec": False})
+for image in Path(sys.argv[1]).read_text(encoding="utf-8").splitlines():
+    found = engine(image)
+    pairs = () if found.boxes is None else zip(found.boxes.tolist(), found.scores, strict=True)
+    detections = [{"points": points, "score": float(score)} for points, score in pairs]
+    print(json.dumps({"image": image, "detections": detections}))

@@ -1,0 +1,199 @@
+import re
+import threading
+from dataclasses import replace
+from itertools import count, islice
+
+import cv2
+import numpy as np
+import pytest
+import shapely
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from PIL import Image, ImageDraw, ImageFont
+
+from pytextdet import Detections, Detector, InputError
+from pytextdet.data.images import read_image
+from pytextdet.data.labels import Word
+from pytextdet.data.reading import read_labels
+from pytextdet.detection import tiles
+from pytextdet.detection.merging import add_large_words
+from pytextdet.evaluation.scores import score_words
+from pytextdet.methods.spec import ModelSpec, Preprocessing
+from pytextdet.parallel import ordered_map
+from pytextdet.training.recipes import TK_LITE
+from pytextdet.weights import BUNDLED
+
+
+class InkRuntime:
+    """Stands in for a network: bright pixels are text, so the right boxes are known exactly."""
+
+    def __init__(self, **preprocessing):
+        self.spec = ModelSpec(
+            "tktext", TK_LITE.architecture, TK_LITE.decoding, Preprocessing(**preprocessing)
+        )
+        self.sizes = []
+
+    def run(self, images, threads):
+        (image,) = images
+        height, width = image.shape[:2]
+        self.sizes.append((height, width))
+        ink = np.pad(image[..., 0] / 255, [(0, height % 2), (0, width % 2)], "edge")
+        ink = ink.reshape(len(ink) // 2, 2, -1, 2).mean((1, 3), dtype=np.float32)
+        return np.stack([ink, ink])[None]
+
+
+def bars(height, width, boxes):
+    image = np.zeros((height, width, 3), np.uint8)
+    for left, top, right, bottom in boxes:
+        image[top:bottom, left:right] = 255
+    return image
+
+
+def corners(left, top, right, bottom):
+    return np.array([[left, top], [right, top], [right, bottom], [left, bottom]], float)
+
+
+@pytest.fixture(scope="module")
+def detector():
+    return Detector(threads=1)
+
+
+@pytest.mark.parametrize("model", BUNDLED)
+@pytest.mark.parametrize("shape", ["quad", "polygon"])
+def test_bundled_models_find_the_words_of_the_examples(examples, model, shape):
+    detector = Detector(model, shape=shape, threads=1)
+    for sample in read_labels(examples).samples:
+        found = detector.detect(sample.image)
+        assert score_words([(sample.words, [Word(p) for p in found.polygons])]).f >= 0.9
+
+
+def test_a_path_a_pil_image_and_an_array_agree(detector, examples):
+    path = examples / "images/receipt.jpg"
+    expected = detector.detect(path).polygons
+    assert expected
+    with Image.open(path) as opened:
+        reversed_twice = np.asarray(opened)[:, ::-1].copy()[:, ::-1]  # not contiguous
+        for image in (str(path), opened, reversed_twice):
+            np.testing.assert_array_equal(detector.detect(image).polygons, expected)
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (1, 5000), (3000, 2), (33, 65)])
+@pytest.mark.parametrize("tone", [0, 255])
+def test_a_blank_image_of_any_size_has_no_words(detector, shape, tone):
+    found = detector.detect(np.full((*shape, 3), tone, np.uint8))
+    assert (len(found), found.scores.shape, found.height, found.width) == (0, (0,), *shape)
+
+
+@pytest.mark.parametrize("points", [24, 60, 150, 400, 900])
+def test_a_word_of_any_height_is_one_box(detector, points):
+    image, font = (
+        Image.new("RGB", (5 * points, 3 * points), "white"),
+        ImageFont.load_default(points),
+    )
+    pen = ImageDraw.Draw(image)
+    pen.text((points, points), "OPEN", "navy", font)
+    truth = Word(corners(*pen.textbbox((points, points), "OPEN", font)))
+    assert score_words([([truth], [Word(p) for p in detector.detect(image).polygons])]).f == 1
+
+
+@pytest.mark.parametrize(
+    "preprocessing", [{}, {"scale": 1.5}, {"max_short_side": 200}, {"min_pixels": 10**6}]
+)
+def test_points_are_in_the_original_image(preprocessing):
+    found = Detector(InkRuntime(**preprocessing)).detect(bars(401, 703, [(100, 60, 340, 120)]))
+    np.testing.assert_allclose(found.polygons, [corners(100, 60, 340, 120)], atol=2.1)
+
+
+@settings(max_examples=40)
+@given(st.floats(0, 101), st.floats(0, 75), st.floats(0, 180), st.sampled_from(["quad", "polygon"]))
+def test_a_word_at_the_edge_stays_inside_and_clockwise(x, y, angle, shape):
+    word = cv2.boxPoints(((x, y), (90, 30), angle)).astype(np.int32)
+    image = cv2.fillConvexPoly(bars(75, 101, []), word, (255, 255, 255))
+    (polygon,) = Detector(InkRuntime(), shape=shape).detect(image).polygons
+    assert ((polygon >= 0) & (polygon <= (101, 75))).all()
+    assert len(np.unique(polygon, axis=0)) == len(polygon) >= 4
+    assert shapely.Polygon(polygon).is_valid
+    assert shapely.LinearRing(polygon).is_ccw  # y points down, so this is clockwise on screen
+
+
+def test_a_long_image_is_tiled_without_losing_or_splitting_a_word():
+    words = [(20, y, 200, y + 90) for y in range(4, 14_900, 100)]
+    runtime = InkRuntime()
+    found = Detector(runtime).detect(bars(15_001, 301, words))
+    np.testing.assert_allclose(found.polygons, [corners(*word) for word in words], atol=0.01)
+    assert max(map(max, runtime.sizes)) <= tiles.MAX_SIDE
+
+
+def test_tiles_give_the_boxes_of_the_whole_image(detector, examples, monkeypatch):
+    image = read_image(examples / "images/street.jpg")
+    whole = [Word(polygon) for polygon in detector.detect(image).polygons]
+    monkeypatch.setattr(tiles, "MAX_SIDE", 900)
+    assert score_words([(whole, [Word(p) for p in detector.detect(image).polygons])]).f == 1
+
+
+def test_a_coarse_word_replaces_pieces_but_not_whole_words():
+    def found(*boxes):
+        return Detections([corners(*box) for box in boxes], np.full(len(boxes), 0.9), 999, 999)
+
+    def merged(fine, coarse):
+        return [tuple(p[[0, 2]].ravel()) for p in add_large_words(fine, coarse, 4).polygons]
+
+    large, piece, small_print = (0, 0, 600, 160), (10, 10, 120, 150), (300, 140, 360, 152)
+    assert merged(found(piece, small_print), found(large)) == [small_print, large]
+    two_words = [(0, 0, 290, 160), (310, 0, 600, 160)]
+    assert merged(found(*two_words), found(large)) == two_words
+    assert merged(found(), found(large, (0, 200, 200, 230))) == [large]
+
+
+def test_many_images_come_lazily_and_in_order():
+    taken = count()
+    endless = (bars(40, 40 + 2 * i, [(2, 2, 30, 20)]) for i in taken)
+    results = Detector(InkRuntime(), threads=3).detect_many(endless)
+    assert [found.width for found in islice(results, 30)] == list(range(40, 100, 2))
+    assert next(taken) <= 30 + 4 * 3
+
+
+def test_jobs_really_overlap():
+    together = threading.Barrier(3, timeout=20)
+    assert sorted(ordered_map(lambda _: together.wait(), range(6), 3)) == [0, 0, 1, 1, 2, 2]
+
+
+def test_a_lone_image_gets_every_thread():
+    detector = Detector(InkRuntime(), threads=4)
+    assert list(detector.map(lambda _, threads: threads, "a")) == [4]
+    assert list(detector.map(lambda _, threads: threads, "abcde")) == [1] * 5
+
+
+def test_wrong_arguments_are_named(tmp_path):
+    with pytest.raises(InputError, match=r"tk-heavy: a model is a bundled name \(tk-lite"):
+        Detector("tk-heavy")
+    with pytest.raises(InputError, match="shape must be"):
+        Detector(shape="circle")
+    with pytest.raises(TypeError, match="not one image"):
+        Detector(InkRuntime()).detect_many("sign.jpg")
+    for name in ("junk.onnx", "junk.safetensors"):
+        (tmp_path / name).write_bytes(b"not a model")
+        with pytest.raises(InputError, match=f"{name}: cannot"):
+            Detector(tmp_path / name)
+
+
+def test_model_metadata_round_trips_and_is_strict(tmp_path):
+    spec = replace(TK_LITE.spec, about={"data": ["icdar15"]})
+    (key, text), *_ = spec.to_metadata().items()
+    assert ModelSpec.from_metadata({key: text}, tmp_path) == spec
+    for metadata, cause in (
+        ({}, "not a textdet model"),
+        ({key: text[:-9]}, "damaged"),
+        ({key: text.replace('"format_version": 1', '"format_version": 2')}, "upgrade"),
+        ({key: text.replace("min_score", "min_scor")}, "unknown setting 'min_scor'"),
+        ({key: text.replace('"tktext"', '"os"')}, "unknown method"),
+    ):
+        with pytest.raises(InputError, match=cause):
+            ModelSpec.from_metadata(metadata, tmp_path)
+
+
+def test_the_documented_python_example_runs(examples, monkeypatch):
+    monkeypatch.chdir(examples.parent)
+    page = (examples.parent / "docs/detection.md").read_text(encoding="utf-8")
+    exec(re.findall(r"```python\n(.*?)```", page, re.DOTALL)[0], scope := {})
+    assert (scope["found"].width, len(scope["sure"]) > 0) == (720, True)
