@@ -81,7 +81,7 @@ class OutputNames:
 
 
 def _identity(image: Source) -> str:
-    return str(image) if image.entry or "\0" in str(image) else os.path.realpath(image.path)
+    return str(image) if image.entry else os.path.realpath(image.path)
 
 
 def _key(name: str) -> str:

@@ -88,9 +88,7 @@ def open_writer(
     """
     if format not in FORMATS:
         raise InputError(f"unknown format {format!r}; there are: {', '.join(FORMATS)}")
-    inputs = {
-        os.path.realpath(source.path) for source in (*protected, *images) if "\0" not in str(source)
-    }
+    inputs = {os.path.realpath(source.path) for source in (*protected, *images)}
     job = _Job(images, overwrite, results, inputs)
     if format in SINGLE_FILE_FORMATS:
         opened = _coco(out, job) if format == "coco" else _lines(format, out, job)

@@ -19,6 +19,7 @@ TEXT_SEEDS = [
     ("gt_a.txt", f'x1,y1,x2,y2\n{ROW},4,000\n{ROW},###\n{ROW},"a"'),
     ("gt_a.txt", f"{ROW},Latin,a\n{ROW},None,###"),
     ("gt_a.txt", '10 20 60 40 "a"\n10,5;20;60;40;b'),
+    ("a.csv", 'text,x,y,w,h,score\n"a",1,2,3,4,0.5\nb,1,2,3,4,1'),
     ("res_a.txt", f"{ROW},0.5\n{ROW},5,6,7,8,0.25"),
     ("a.txt", f"{ROW},1,2,3,4,####a\n{ROW},1,2,#######"),
     ("a.txt", "10,20,70,40," + "0,0,60,20," * 6 + "0,0,60,20"),

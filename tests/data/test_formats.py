@@ -53,6 +53,7 @@ CASES = [
         f"{ROW},Latin,1,5\n{ROW},None,###",
         [(BOX, "1,5", False), (BOX, "###", True)],
     ),
+    ("icdar2013", "a.csv", "Text,Left,Top,Width,Height\n7,10,20,50,20", [(BOX, "7", False)]),
     ("icdar2015", "gt_a.txt", f"{ROW},Chinese food", [(BOX, "Chinese food", False)]),
     (
         "polygons",
@@ -218,6 +219,9 @@ def test_columns_of_results(make, content, expected):
         ("1O,20,60,20,60,40,10,40,word", "found 0 numbers"),
         ("10,20,60,nan,60,40,10,40,word", "found 3 numbers"),
         ("10,20,60,1e99,60,40,10,40,word", "beyond 10,000,000"),
+        ("#N/A,20,60,20,60,40,10,40,word", "found 0 numbers"),
+        ('"1,010",20,"1,060",20,"1,060",40,"1,010",40,word', "found 0 numbers"),
+        ("1 010;20;1 060;20;1 060;40;1 010;40;word", "found 2 numbers"),
         ("10,20,,20,60,40,10,40,word", "found 2 numbers"),
     ],
 )
@@ -237,7 +241,9 @@ def test_a_bad_row_is_named_and_the_rest_are_read(make, bad, cause, line):
     [
         (f"{ROW},café".encode("cp1252"), "line 1 is not UTF-8"),
         (f"{ROW},a".encode("utf-16"), "not UTF-8"),
-        ("x,y,width,height\n10,20,50,20", "should name x, y pairs"),
+        ("file,x,y,width,height\nb.jpg,10,20,50,20", "column 'file' on line 1"),
+        ("x,y,width,height\n10,20,wide,20", "line 2 does not fit the header"),
+        ("10,5;20;60;40\n1.010;20;1.060;40", "1.010 on line 2 is ambiguous"),
         ("no boxes here", "not in a known label format"),
     ],
 )
@@ -249,6 +255,12 @@ def test_an_unreadable_file_is_not_an_image_without_text(make, content, cause):
     assert error.where.endswith("b.txt")
     assert cause in error.message
     assert [sample.complete for sample in labels.samples] == [True, False]
+
+
+def test_a_bad_row_of_results_does_not_stop_the_others(make):
+    labels = read_labels(make({"res_a.txt": f"{ROW}\n{ROW}\n{ROW},5,6,7"}), predictions=True)
+    assert [error.where[-6:] for error in labels.errors] == ["line 3"]
+    assert len(words(labels)) == 2
 
 
 def test_error_lines_of_results_are_reported(make):
@@ -307,7 +319,7 @@ def test_paddleocr_results(make):
 
 
 def test_each_folder_has_its_own_format(make):
-    files = {"x/a.txt": "0 0.35 0.375 0.5 0.25", "x/a.jpg": (100, 80), "y/a.txt": f"{ROW},a"}
-    labels = read_labels(make(files | {"z/a.txt": "10,20,60,40,a\n" * 100}))
+    files = {"x/a.txt": "0 0.35 0.375 0.5 0.25", "x/a.jpg": (100, 80), "y/b.txt": f"{ROW},a"}
+    labels = read_labels(make(files | {"z/c.txt": "10,20,60,40,a\n" * 100}))
     assert not labels.problems
     assert [sample.words[0].polygon.round().tolist() for sample in labels.samples] == [BOX] * 3

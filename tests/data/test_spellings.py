@@ -51,6 +51,10 @@ CONTENTS = {
     "all quoted": rows(number=quoted, text=quoted),
     "header": "x1,y1,x2,y2,x3,y3,x4,y4,text\n" + rows(),
     "title and header": "Shop signs 2024\n\nX1;Y1;X2;Y2;X3;Y3;X4;Y4;Text\n" + rows(";"),
+    "one cell a row": "".join(f'"{line}"\n' for line in rows().splitlines()),
+    "trailing commas": rows(end=",\n"),
+    "extra column": "x1,y1,x2,y2,x3,y3,x4,y4,text,seen\n" + rows(text=quoted, end=",yes\n"),
+    "column order": "x1;x2;x3;x4;y4;y3;y2;y1;text\n" + rows(";", order=[0, 2, 4, 6, 7, 5, 3, 1]),
     "anticlockwise": rows(order=[0, 1, 6, 7, 4, 5, 2, 3]),
 }
 LAYOUTS = {

@@ -91,6 +91,8 @@ class Document:
         **fields: Any,
     ) -> Sample:
         """One image's words. Without a `name`, the image is the one that the file is named for."""
+        if name and re.search("[\0\ud800-\udc7f\udd00-\udfff]", name):
+            raise InputError(f"no file can be named {reprlib.repr(name)}")
         before = len(self.problems)
         words = self.each(records, lambda at, it: replace(parse(it), origin=self.where(at)))
         complete = not any(problem.error for problem in self.problems[before:])
@@ -114,7 +116,7 @@ def numbered(what: str, records: Iterable[T], within: str = "") -> list[tuple[st
     return [(f"{start} {number}", record) for number, record in enumerate(records, 1)]
 
 
-_KINDS = {dict: "an object", list: "a list", str: "text"}
+_KINDS: dict[type, str] = {dict: "an object", list: "a list", str: "text"}
 
 
 def get(record: Any, key: str, kind: type[T], default: T | None = None) -> T:

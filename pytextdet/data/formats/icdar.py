@@ -14,8 +14,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from pytextdet.data.formats import document as doc
+from pytextdet.data.formats.columns import quote, unquote
 from pytextdet.data.formats.encoding import to_bytes
-from pytextdet.data.formats.rows import Row, mostly, unquote
+from pytextdet.data.formats.rows import Row, mostly
 from pytextdet.data.labels import DONT_CARE, Word
 from pytextdet.errors import InputError
 from pytextdet.geometry.polygons import clockwise_from_top_left, signed_area
@@ -85,7 +86,7 @@ class Layout:
     def doubt(self, row: Row) -> str | None:
         """How a row was read, if some numbers that were taken as text could be coordinates."""
         most = _most_coordinates(row, self.text, self.score)
-        if most > 8 and self.coordinates and (count := self._count(row)) < most:
+        if most > 8 and self.text and self.coordinates and (count := self._count(row)) < most:
             text = reprlib.repr(row.after(count + self.score))
             return f"read as a box and the text {text}; double quotes around a text settle it"
         return None
@@ -189,7 +190,7 @@ def encode(words: Sequence[Word], results: bool, submission: bool = False) -> by
             fields.append(f"{word.score:.4f}")
         if not submission and (word.ignore or word.text is not None or not results):
             text = DONT_CARE if word.ignore else word.text or ""
-            fields.append(_quote(text, always=results or len(points) != 4))
+            fields.append(_text_field(text, always=results or len(points) != 4))
         rows.append(",".join(fields) + "\n")
     return to_bytes("".join(rows))
 
@@ -202,13 +203,11 @@ def _enclosing_quad(polygon: np.ndarray) -> np.ndarray:
     return clockwise_from_top_left(cv2.boxPoints(cv2.minAreaRect(polygon.astype(np.float32))))
 
 
-def _quote(text: str, always: bool) -> str:
+def _text_field(text: str, always: bool) -> str:
     """Text on one line, in quotes if it could be read as anything else."""
     text = re.sub(r"[\r\n]+", " ", text)
     unclear = re.match(r'[",;|]|###.|[-+.0-9eE]+[,;|\s]', text) or _SCRIPT.match(text)
-    if always or unclear or text != text.strip():
-        return '"' + re.sub(r'(["\\])', r"\\\1", text) + '"'
-    return text
+    return quote(text) if always or unclear or text != text.strip().rstrip(",;") else text
 
 
 def is_result(content: bytes) -> bool:

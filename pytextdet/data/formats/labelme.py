@@ -41,7 +41,8 @@ def _word(shape: Any) -> Word:
 
 
 def _outline(shape: Any) -> np.ndarray:
-    points, kind = doc.get(shape, "points", list), doc.get(shape, "shape_type", str, "polygon")
+    points = doc.get(shape, "points", list)
+    kind = doc.get(shape, "shape_type", str, "").strip().lower() or "polygon"
     if kind in ("point", "points", "line", "linestrip"):
         raise doc.NoAreaError(f"a {kind} has no area, and is left out")
     if kind == "circle":
@@ -76,7 +77,7 @@ def _mask_outline(encoded: str) -> np.ndarray:
 
 def encode(sample: Sample, image_path: str, results: bool) -> bytes:
     width, height = map(int, sample.size) if sample.size else (None, None)
-    shapes = [
+    shapes: list[dict[str, Any]] = [
         {
             "label": DONT_CARE if word.ignore else "text",
             "points": rounded(word.polygon),
@@ -88,7 +89,7 @@ def encode(sample: Sample, image_path: str, results: bool) -> bytes:
         }
         for word in sample.words
     ]
-    content = {
+    content: dict[str, Any] = {
         **({"producer": RESULTS_MARK} if results else {}),
         "version": "5.0.0",
         "flags": {},

@@ -8,17 +8,18 @@ import reprlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+from pytextdet.data.formats.columns import Header
 from pytextdet.data.formats.document import Document
 from pytextdet.errors import InputError
 
-_NUMBER = r"[-+]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
+_NUMBER = r"[-+]?(?:[0-9]++(?:\.[0-9]*+)?|\.[0-9]++)(?:[eE][-+]?[0-9]++)?"
 _SEPARATOR = r"(?:\s*+([,;|])\s*+|(\s++)|$)"
 _FIELD = re.compile(rf"({_NUMBER}){_SEPARATOR}")
-_QUOTED_FIELD = re.compile(rf'"? *({_NUMBER}) *"?{_SEPARATOR}')
+_QUOTED_FIELD = re.compile(rf'(?:"(?={_NUMBER}"))?({_NUMBER})"?{_SEPARATOR}')
 _DECIMAL_COMMA_ROW = re.compile(r'(?:"?[-+]?[0-9]+(?:,[0-9]+)?"? *[;\t]\s*+){3}')
 _DECIMAL_COMMA_FIELD = re.compile(rf'"?([-+]?[0-9]+,[0-9]+|{_NUMBER})"?(?: *([;\t])\s*+|()$)')
 _PADDED = re.compile(r"0[0-9]")
-_AXES = {"left": "x", "right": "x", "top": "y", "bottom": "y", "width": "w", "height": "h"}
+_ONE_CELL = re.compile(r'"(?:[-+.0-9]++[,; \t]++){3}(?:[^"]|"")*+"')
 
 
 @dataclass(frozen=True)
@@ -44,16 +45,16 @@ class Row:
 
 def split_row(line: str) -> Row:
     field = _QUOTED_FIELD if line.startswith('"') else _FIELD
-    if _DECIMAL_COMMA_ROW.match(line) and re.search(r"[0-9],[0-9]+\"? *[;\t]", line):
+    if _has_decimal_commas(line):
         field = _DECIMAL_COMMA_FIELD
     numbers, starts = list[float](), [0]
-    separators, separator, padded = set[str](), "", False
+    separators, separator, padded = list[str](), "", False
     while match := field.match(line, starts[-1]):
         count, last = len(numbers) + 1, False
         separator = match[2] or (match[3] and ("\t" if "\t" in match[3] else " ")) or ""
         if count <= 2:  # two kinds may alternate, as in "x,y x,y"
-            separators.add(separator)
-        elif separator and separator not in separators:
+            separators.append(separator)
+        elif separator and separator != separators[(count - 1) % 2]:
             if count not in (4, 8) and separator != "\t":
                 break  # the start of a text such as "5 kg"
             last = True
@@ -70,44 +71,56 @@ def split_row(line: str) -> Row:
 
 def read_rows(document: Document) -> list[tuple[str, Row]] | None:
     """A file's rows after their places, less titles, headers and comments. None if it is prose."""
-    rows, has_header, has_prose = list[tuple[str, Row]](), False, False
-    for place, line in document.lines:
+    rows, header, has_prose = list[tuple[str, Row]](), None, False
+    for place, line in _unpadded(document.lines):
         row = split_row(line)
         if len(row.numbers) < 4:
-            fields = re.split(r'[,;|\s"]+', line)
-            if axes := _header_axes(fields):
-                if not re.fullmatch(r"(xy)+\.*", axes):
-                    raise InputError(f"the header on {place} should name x, y pairs and then text")
-                has_header = True
+            if found := Header.parse(line):
+                header = found
+                header.check(place)
                 continue
             # A row with a typing mistake still has many numbers; a title has few.
-            wordy = sum(bool(_FIELD.fullmatch(field)) for field in fields) < 3
-            if line.startswith("#") or (wordy and not rows and len(row.numbers) < 2):
+            wordy = sum(bool(_FIELD.fullmatch(f)) for f in re.split(r'[,;|\s"]+', line)) < 3
+            title = not rows and len(row.numbers) < 2
+            if line.startswith("# ") or (wordy and (title or line.startswith("#"))):
                 has_prose = True
                 message = f"skipped as a title or a comment: {reprlib.repr(line)}"
                 document.report(place, message, "skipped line", error=False)
                 continue
-        rows.append((place, row))
-    if any(len(row.numbers) >= 4 for _, row in rows) or has_header or not (rows or has_prose):
+        try:
+            rows.append((place, split_row(header.arrange(line)) if header else row))
+        except ValueError as error:
+            raise InputError(f"{place} does not fit the header: {reprlib.repr(line)}") from error
+    _refuse_thousands(rows)
+    if header or not (rows or has_prose) or any(len(row.numbers) >= 2 for _, row in rows):
         return rows
-    return rows if any(len(row.numbers) >= 2 for _, row in rows) else None
+    return None
 
 
-def _header_axes(fields: list[str]) -> str:
-    """A letter for each column of a header, such as "xyxy."; empty if the line is no header."""
-    names = [field.lower() for field in fields if field]
-    axes = "".join(
-        name[0] if re.fullmatch(r"[xy]_?(\d+|min|max)?|[wh]", name) else _AXES.get(name, ".")
-        for name in names
-    )
-    return axes if len(axes) - axes.count(".") >= 4 else ""
+def _unpadded(lines: list[tuple[str, str]]) -> list[tuple[str, str]]:
+    """Undo what spreadsheets do: quote a row that was one cell, or end every row in a separator."""
+    lines = [
+        (place, line[1:-1].replace('""', '"') if _ONE_CELL.fullmatch(line) else line)
+        for place, line in lines
+    ]
+    if len(lines) > 1 and any(all(line.endswith(end) for _, line in lines) for end in ",;"):
+        return [(place, line.rstrip(",; ")) for place, line in lines]
+    return lines
 
 
-def unquote(text: str) -> str:
-    """Text less enclosing quotes, within which a quote is escaped by a backslash or doubled."""
-    if len(text) < 2 or not text[0] == text[-1] == '"':
-        return text
-    return re.sub(r'\\(["\\])|"(")', lambda match: match[1] or match[2], text[1:-1])
+def _refuse_thousands(rows: list[tuple[str, Row]]) -> None:
+    """Among decimal commas, 1.374 may well be a thousand and more."""
+    if any(_has_decimal_commas(row.line) for _, row in rows):
+        for place, row in rows:
+            if number := re.search(r"\b\d{1,3}\.\d{3}\b", row.line[: row.starts[:9][-1]]):
+                raise InputError(
+                    f"{number[0]} on {place} is ambiguous in a file with decimal commas; "
+                    "save it without thousands separators"
+                )
+
+
+def _has_decimal_commas(line: str) -> bool:
+    return bool(_DECIMAL_COMMA_ROW.match(line) and re.search(r'[0-9],[0-9]+"? *[;\t]', line))
 
 
 def mostly(rows: Sequence[Row], test: Callable[[Row], object]) -> bool:
