@@ -11,12 +11,13 @@ def log_uniform(rng: np.random.Generator, low: float, high: float) -> float:
 
 
 def random_warp(rng: np.random.Generator, recipe: Recipe, base_scale: float) -> np.ndarray:
-    """A 2x2 matrix that scales, stretches and turns."""
+    """A 2x2 matrix that scales, stretches, shears and turns."""
     scale = base_scale * log_uniform(rng, *recipe.scale_range)
     stretch = np.sqrt(log_uniform(rng, 1 / recipe.max_stretch, recipe.max_stretch))
     angle = np.radians(rng.uniform(-recipe.max_rotation, recipe.max_rotation))
     cos, sin = np.cos(angle), np.sin(angle)
-    return np.array([[cos, -sin], [sin, cos]]) @ np.diag([scale * stretch, scale / stretch])
+    shear = np.array([[1, 0], [rng.laplace(0, recipe.shear), 1]]).clip(-1, 1)
+    return np.array([[cos, -sin], [sin, cos]]) @ shear @ np.diag([scale * stretch, scale / stretch])
 
 
 def jitter_colour(rng: np.random.Generator, image: np.ndarray, strength: float) -> np.ndarray:

@@ -32,6 +32,7 @@ class Recipe:
     scale_range: tuple[float, float] = (0.5, 3.0)
     max_stretch: float = 1.0  # of width against height
     max_rotation: float = 10  # degrees
+    shear: float = 0  # the spread of a vertical shear, which signs have when seen from the side
     text_patches: float = 0.625  # the share of patches that aim at a word
     colour_jitter: float = 0  # strength of the changes of tone, blur and noise
     data_weights: tuple[float, ...] = ()  # one for each data set; by default, its image count
@@ -58,7 +59,15 @@ class Recipe:
         require(self, "optimizer", self.optimizer in ("sgd", "adamw", "muon"), "sgd, adamw or muon")
         require(self, "data_weights", all(w > 0 for w in self.data_weights), "above 0")
         require_fraction(self, "mosaics", "text_patches", "colour_jitter", "average")
-        for key in ("seed", "val_images", "val_sets", "weight_decay", "max_rotation", "cache_mb"):
+        for key in (
+            "seed",
+            "val_images",
+            "val_sets",
+            "weight_decay",
+            "max_rotation",
+            "shear",
+            "cache_mb",
+        ):
             require(self, key, getattr(self, key) >= 0, "at least 0")
 
     @property
@@ -125,12 +134,14 @@ TK_LITE = Recipe(
         gap_weight=3,
     ),
     decoding=Decoding(kernel_threshold=0.4, kernel_score=True, min_area=24, min_side=4),
+    preprocessing=Preprocessing(min_pixels=400_000, levels=3),
     frozen=("conv_stem", "bn1"),
     batch_size=12,
     crop_size=256,
-    mosaics=0.85,
+    mosaics=0.8,
     scale_range=(0.6, 1.6),
-    max_stretch=1.25,
+    max_stretch=1.3,
+    shear=0.15,
     text_patches=0.75,
     colour_jitter=0.5,
     optimizer="muon",

@@ -49,7 +49,7 @@ def make_targets(
             _fill(kernel, core)
             if objective.balance_area:
                 # The halo shares the word's weight, or small words would be drawn too large.
-                _fill(weight, halo, min(max((objective.balance_area / areas[i]) ** 0.5, 0.3), 3))
+                _fill(weight, halo, min(max((objective.balance_area / areas[i]) ** 0.5, 0.5), 2.5))
 
     _join_diagonals(kernel)
     text |= kernel
