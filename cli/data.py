@@ -11,13 +11,15 @@ from pytextdet.data.catalogue import CATALOGUE
 from pytextdet.data.formats import WRITTEN_FORMATS
 from pytextdet.errors import InputError
 
+from . import options
+
 if TYPE_CHECKING:
     from pytextdet.data.labels import LabelSet
 
 
 @click.group()
 def data() -> None:
-    """Check, convert, preview and download labelled data.
+    """Check, convert, preview, download and make labelled data.
 
     PATH is a label file, a folder or a zip in any known format, or the name of a data set.
     """
@@ -31,14 +33,7 @@ def _labels_options(command: Callable[..., None]) -> Callable[..., None]:
             type=click.Choice(["train", "test"], case_sensitive=False),
             help="The split of a named data set.  [default: train]",
         ),
-        click.option(
-            "--class",
-            "--classes",
-            "classes",
-            multiple=True,
-            metavar="NAME",
-            help="A class that is text, where the labels have several. Repeat for more.",
-        ),
+        options.classes,
         click.option(
             "--images",
             type=click.Path(exists=True, path_type=Path),

@@ -33,14 +33,7 @@ _MOST_MESSAGES = 20
 )
 @click.option("--labels", type=_PATH, help="Your own labels: a file, a folder or a zip.")
 @click.option("--images", type=_PATH, help="The labels' images, if they are not beside them.")
-@click.option(
-    "--class",
-    "--classes",
-    "classes",
-    multiple=True,
-    metavar="NAME",
-    help="A class that is text, where the labels have several. Repeat it for more.",
-)
+@options.classes
 @options.model
 @click.option(
     "--predictions", type=_PATH, help="Score any detector's results: a file, a folder or a zip."

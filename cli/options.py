@@ -28,3 +28,11 @@ device = click.option(
 threads = click.option(
     "--threads", type=click.IntRange(1, 1024), help="CPU threads.  [default: every usable core]"
 )
+classes = click.option(
+    "--class",
+    "--classes",
+    "classes",
+    multiple=True,
+    metavar="NAME",
+    help="A class that is text, where the labels have several. Repeat it for more.",
+)

@@ -16,8 +16,9 @@ from . import options
     "--data",
     multiple=True,
     metavar="NAME_OR_PATH",
-    help="A data set's name, or a folder of images and labels. Repeat it to pool several.",
+    help="A data set's name, or a folder of images and labels. Repeat it to mix several.",
 )
+@options.classes
 @click.option(
     "--out",
     type=click.Path(path_type=Path),
@@ -39,6 +40,7 @@ from . import options
 def train(
     recipe: str | None,
     data: tuple[str, ...],
+    classes: tuple[str, ...],
     out: Path | None,
     init: str | None,
     resume: bool,
@@ -70,8 +72,8 @@ def train(
 
     run = Run(out or Path("runs", recipe or "fine-tuned"))
     values = parse_assignments(assignments) | ({"steps": steps} if steps else {})
-    plan = plan_run(run, Request(recipe, data, init, values, minutes), resume)
-    sets = [load_training_data(source) for source in plan.data]
+    plan = plan_run(run, Request(recipe, data, init, values, minutes, classes), resume)
+    sets = [load_training_data(source, plan.classes) for source in plan.data]
     trainer = Trainer(run, plan, sets, device, threads or usable_cores())
     training, validation = (sum(map(len, part)) for part in (trainer.training, trainer.validation))
     click.echo(f"Training on {training} images, validating on {validation}", err=True)

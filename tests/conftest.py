@@ -4,7 +4,6 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 from hypothesis import settings
-
 from pytextdet.cli.main import main
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)

@@ -21,6 +21,7 @@ class Request:
     init: str | None = None
     values: dict[str, Any] = field(default_factory=dict)  # recipe settings, `steps` among them
     minutes: float | None = None
+    classes: tuple[str, ...] = ()
 
 
 def plan_run(run: Run, request: Request, resume: bool) -> Plan:
@@ -43,7 +44,7 @@ def _new(run: Run, request: Request) -> Plan:
         init = request.init or DEFAULT_MODEL
         recipe = _fine_tuning(init)
     recipe = recipe.with_values(request.values)
-    return Plan(request.recipe, recipe, request.data, request.minutes, init)
+    return Plan(request.recipe, recipe, request.data, request.minutes, init, request.classes)
 
 
 def _fine_tuning(model: str) -> Recipe:
@@ -68,6 +69,7 @@ def _resumed(run: Run, request: Request) -> Plan:
         ("the recipe", request.recipe, plan.name),
         ("--data", request.data, plan.data),
         ("--init", request.init, plan.init),
+        ("--class", request.classes, plan.classes),
     ):
         if asked and asked != had:
             changed.append(name)

@@ -26,6 +26,7 @@ class Plan:
     data: tuple[str, ...]  # data set names or absolute paths
     minutes: float | None = None
     init: str | None = None  # the model that it starts from
+    classes: tuple[str, ...] = ()  # that are text, where the labels have several
 
 
 @dataclass
@@ -65,8 +66,8 @@ class Run:
                     f"this release reads only format {FORMAT_VERSION}; upgrade textdet"
                 )
             recipe = Recipe().with_values(stored["recipe"])
-            data = tuple(stored["data"])
-            return Plan(stored["name"], recipe, data, stored["minutes"], stored["init"])
+            data, classes = tuple(stored["data"]), tuple(stored["classes"])
+            return Plan(stored["name"], recipe, data, stored["minutes"], stored["init"], classes)
         except (ValueError, KeyError, TypeError) as error:
             raise InputError(f"{self.plan_file}: cannot read it: {error}") from error
 

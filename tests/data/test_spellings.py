@@ -95,3 +95,11 @@ def test_spelling(make, textdet, files):
     assert (run.exit_code, score["precision"], score["recall"]) == pytest.approx(
         (0, 2 / 3, 2 / 3), abs=1e-4
     )
+
+
+@pytest.mark.parametrize("separator", [";", "\t"])
+def test_a_confidence_may_be_the_only_decimal_comma(tmp_path, separator):
+    rows = [f"10;10;90;10;90;40;10;40;{score}\n" for score in ("0,9", "1,00", "0,25")]
+    (tmp_path / "res_a.txt").write_text("".join(rows).replace(";", separator))
+    (sample,) = read_labels(tmp_path, predictions=True).samples
+    assert [(w.score, w.text) for w in sample.words] == [(0.9, None), (1, None), (0.25, None)]

@@ -120,7 +120,9 @@ def _refuse_thousands(rows: list[tuple[str, Row]]) -> None:
 
 
 def _has_decimal_commas(line: str) -> bool:
-    return bool(_DECIMAL_COMMA_ROW.match(line) and re.search(r'[0-9],[0-9]+"? *[;\t]', line))
+    """In a coordinate, or only in a confidence at the row's end."""
+    decimal = r'[0-9],[0-9]+"? *[;\t]|[;\t] *"?(0,[0-9]+|1,0+)"?$'
+    return bool(_DECIMAL_COMMA_ROW.match(line) and re.search(decimal, line))
 
 
 def mostly(rows: Sequence[Row], test: Callable[[Row], object]) -> bool:
