@@ -1,21 +1,15 @@
 """textdet eval"""
 
 import json
-from contextlib import nullcontext
-from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 from click.core import ParameterSource
 
-from pytextdet.errors import InputError
 from pytextdet.evaluation.benchmarks import BENCHMARKS, PROTOCOL_NAMES
 
 from . import options
-
-if TYPE_CHECKING:
-    from pytextdet.data.labels import LabelSet
 
 _PATH = click.Path(path_type=Path)
 _FILE = click.Path(dir_okay=False, path_type=Path)
@@ -56,7 +50,7 @@ _MOST_MESSAGES = 20
     metavar="FILE.zip",
     help="Write the detections as the ICDAR 2015 competition's server takes them.",
 )
-@click.option("--overwrite", is_flag=True, help="Let --submission replace a zip that is not ours.")
+@click.option("--overwrite", is_flag=True, help="Replace files that textdet did not write.")
 @options.device
 @options.threads
 def evaluate(
@@ -87,8 +81,9 @@ def evaluate(
     from pytextdet.data.datasets import read_dataset
     from pytextdet.data.reading import read_labels
     from pytextdet.data.sources import Source
-    from pytextdet.data.writing import open_writer
-    from pytextdet.evaluation.results import detect_results, read_results
+    from pytextdet.evaluation.report import check_replaceable, write_report
+    from pytextdet.evaluation.results import detect_results, read_results, vet_labels
+    from pytextdet.evaluation.submission import open_submission
     from pytextdet.evaluation.summary import Evaluation, as_text
     from pytextdet.parallel import usable_cores
 
@@ -98,17 +93,15 @@ def evaluate(
         assert labels is not None
         truth = read_labels(labels, classes, images=images)
     source = dataset or str(labels)
-    notes = _check_labels(truth, source, need_images=not predictions)
+    notes = vet_labels(truth, source, need_images=not predictions)
     usual_protocol, usual_shape = BENCHMARKS.get(dataset or "", ("iou", "quad"))
     shape = shape or usual_shape
 
     inputs = [Source(path, path.name) for path in (labels, images, predictions) if path]
     inputs += truth.files
-    with (  # opened first, so that a clash is refused before the work
-        open_writer("icdar", submission, overwrite, results=True, protected=inputs)
-        if submission
-        else nullcontext()
-    ) as writer:
+    if report and not overwrite:
+        check_replaceable(report)
+    with open_submission(submission, overwrite, inputs) as submit:
         if predictions:
             found = read_results(truth.samples, predictions, classes)
         else:
@@ -116,11 +109,7 @@ def evaluate(
 
             detector = Detector(model, shape=shape, device=device, threads=threads)
             found = detect_results(truth.samples, detector)
-        for result in found.results:
-            if writer and not result.error:
-                # The rows hold no confidence, so their order has to stand for it.
-                ranked = sorted(result.detections, key=lambda word: -(word.score or 0))
-                writer.write(replace(result.sample, words=ranked))
+        submit(found)
 
     found.notes += notes
     evaluation = Evaluation(found, protocol or usual_protocol)
@@ -131,8 +120,6 @@ def evaluate(
     click.echo(json.dumps(summary) if as_json else as_text(summary))
     errors = found.errors
     if report:
-        from pytextdet.evaluation.report import write_report
-
         title = " on ".join(Path(n).absolute().name for n in (predictions or model, source))
         threads = threads or usable_cores()
         errors = errors + write_report(report, evaluation, summary, title, threads)
@@ -157,20 +144,6 @@ def _check_usage(ctx: click.Context) -> None:
     for key, suffixes in (("report", (".html", ".htm")), ("submission", (".zip",))):
         if key in given and ctx.params[key].suffix.lower() not in suffixes:
             raise click.UsageError(f"The name after --{key} must end in {suffixes[0]}.")
-
-
-def _check_labels(truth: "LabelSet", source: str, need_images: bool) -> list[str]:
-    """Refuse labels that would give a wrong score, and return what is only worth knowing."""
-    truth.raise_errors()
-    if need_images and not any(sample.image for sample in truth.samples):
-        raise InputError(
-            f"{source}: found no images for these labels. Give their folder with --images, "
-            "or a detector's results with --predictions."
-        )
-    notes = [str(problem) for problem in truth.problems]
-    if truth.unlabelled:
-        notes.append(f"Images with no labels, left out: {len(truth.unlabelled)}")
-    return notes
 
 
 def _tell(notes: list[str]) -> None:

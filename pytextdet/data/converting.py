@@ -8,12 +8,10 @@ from pathlib import Path
 from tqdm import tqdm
 
 from pytextdet.data.formats import yolo
-from pytextdet.data.images import is_image_name
 from pytextdet.data.labels import LabelSet, Problem, Sample
-from pytextdet.data.matching import image_name
 from pytextdet.data.naming import OutputNames, without_common_folder
 from pytextdet.data.sources import Source
-from pytextdet.data.writing import SINGLE_FILE_FORMATS, open_writer, path_from
+from pytextdet.data.writing import SINGLE_FILE_FORMATS, image_of, open_writer, path_from
 from pytextdet.errors import InputError
 from pytextdet.files import write_atomically
 
@@ -26,7 +24,7 @@ def convert_labels(
     """Write every image whose labels were read in full. Gives their number, and the failures."""
     labels.raise_errors("classes")
     samples = [sample for sample in labels.samples if sample.complete]
-    images = [sample.image or _stand_in(sample) for sample in samples]
+    images = list(map(image_of, samples))
     if format in SINGLE_FILE_FORMATS:
         # A path that leads from the new file to the image lets it be used where it lies.
         names = [
@@ -42,11 +40,10 @@ def convert_labels(
     ]
     if format == "yolo" and samples and not any(sample.image or sample.size for sample in samples):
         raise InputError("YOLO labels need the images, for their sizes: give --images")
-    images = [sample.image or _stand_in(sample) for sample in samples]
     # Fractions mean nothing without their image, so YOLO's layout gets a copy of each.
     copies = OutputNames(yolo.folders(out)[1], images) if format == "yolo" and out else None
-    failures = []
-    with open_writer(format, out, overwrite, images, labels.results, labels.files) as writer:
+    failures, inputs = [], [*labels.files, *labels.unlabelled]
+    with open_writer(format, out, overwrite, images, labels.results, inputs) as writer:
         for sample in tqdm(samples, "convert", unit="image", leave=False, disable=None):
             try:
                 if copies and sample.image:
@@ -56,13 +53,6 @@ def convert_labels(
                 failures.append(Problem(sample.origin, str(error)))
     _tell_losses(samples, format)
     return len(samples) - len(failures), failures
-
-
-def _stand_in(sample: Sample) -> Source:
-    """A name for an image that is not at hand. A label file's name gives no extension."""
-    name = image_name(sample.name)
-    name += ".jpg" if name != sample.name and not is_image_name(name) else ""
-    return Source(Path(name), name)
 
 
 def _copy(image: Source, names: OutputNames) -> None:

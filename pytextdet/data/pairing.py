@@ -17,20 +17,18 @@ class Pairing:
 
 
 def pair_samples(labels: Sequence[Sample], predictions: Sequence[Sample]) -> Pairing:
-    """Pair samples by name. Paired results come back in pixels, in the frame of their labels."""
+    """Pair samples by name. Their points are comparable only after `align`."""
     found = match_names([s.name for s in labels], [s.name for s in predictions])
     taken = set(found.values())
     return Pairing(
-        [
-            (label, _align(predictions[found[i]], label) if i in found else None)
-            for i, label in enumerate(labels)
-        ],
+        [(label, predictions[found[i]] if i in found else None) for i, label in enumerate(labels)],
         [label for i, label in enumerate(labels) if i not in found],
         [prediction for i, prediction in enumerate(predictions) if i not in taken],
     )
 
 
-def _align(prediction: Sample, label: Sample) -> Sample:
+def align(prediction: Sample, label: Sample) -> Sample:
+    """The results in pixels and in their labels' frame. This may read the image's header."""
     prediction = replace(prediction, image=label.image or prediction.image)
     if prediction.relative:
         size = in_frame(replace(prediction, words=[]), upright=True, sized=True).size or label.size

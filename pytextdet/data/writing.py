@@ -15,7 +15,9 @@ from typing import BinaryIO
 from pytextdet.data.formats import WRITTEN_FORMATS, coco, icdar, jsonl, labelme, paddle, yolo
 from pytextdet.data.formats.encoding import RESULTS_MARK, to_bytes
 from pytextdet.data.frames import in_frame
+from pytextdet.data.images import is_image_name
 from pytextdet.data.labels import Sample
+from pytextdet.data.matching import image_name
 from pytextdet.data.naming import OutputNames
 from pytextdet.data.sources import Source, is_archive, list_sources
 from pytextdet.errors import InputError
@@ -160,7 +162,7 @@ def _icdar_zip(out: Path, job: _Job) -> Iterator[Writer]:
         def put(sample: Sample) -> None:
             results = job.is_result(sample)
             kinds[results] += 1
-            name = to_bytes(names.name(_image(sample), ".txt", "res_" if results else "gt_"))
+            name = to_bytes(names.name(image_of(sample), ".txt", "res_" if results else "gt_"))
             content = icdar.encode(in_frame(sample, False).words, results, submission=results)
             if (entry := name.decode().replace("\\", "_")) not in archive.NameToInfo:
                 archive.writestr(entry, content)
@@ -186,7 +188,7 @@ def _folder(format: str, out: Path, job: _Job) -> Iterator[Writer]:
 
     def put(sample: Sample) -> None:
         results = job.is_result(sample)
-        path = claim(_image(sample), results)
+        path = claim(image_of(sample), results)
         if format == "icdar":
             content = icdar.encode(in_frame(sample, False).words, results)
         elif format == "yolo":
@@ -204,8 +206,13 @@ def _folder(format: str, out: Path, job: _Job) -> Iterator[Writer]:
     yield Writer(put)
 
 
-def _image(sample: Sample) -> Source:
-    return sample.image or Source(Path(sample.name), sample.name)
+def image_of(sample: Sample) -> Source:
+    """The image, or a name for one that is not at hand. A label file's name gives no extension."""
+    if sample.image:
+        return sample.image
+    name = image_name(sample.name)
+    name += ".jpg" if name != sample.name and not is_image_name(name) else ""
+    return Source(Path(name), name)
 
 
 def path_from(folder: Path, image: Source | None) -> str | None:

@@ -28,6 +28,16 @@ _MOST_PICTURES = 1000
 _LONGEST_SIDE = 16000  # JPEG and browsers have their limits
 
 
+def check_replaceable(path: Path) -> None:
+    """Refuse a file that is there already, unless it is an earlier report."""
+    if path.is_file():
+        with path.open("rb") as file:
+            if b"<title>textdet report</title>" not in file.read(1000):
+                raise InputError(
+                    f"{path}: already exists; choose another name, or give --overwrite"
+                )
+
+
 def write_report(
     path: Path, evaluation: Evaluation, summary: dict[str, Any], title: str, threads: int = 1
 ) -> list[str]:

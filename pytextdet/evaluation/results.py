@@ -9,9 +9,8 @@ import numpy as np
 from tqdm import tqdm
 
 from pytextdet.data.images import read_image
-from pytextdet.data.labels import Sample, Word, list_briefly
-from pytextdet.data.matching import match_names
-from pytextdet.data.pairing import pair_samples
+from pytextdet.data.labels import LabelSet, Sample, Word, list_briefly
+from pytextdet.data.pairing import align, pair_samples
 from pytextdet.data.reading import read_labels
 from pytextdet.errors import InputError
 
@@ -42,6 +41,20 @@ class ResultSet:
     def add_failure(self, sample: Sample, error: InputError) -> None:
         self.results.append(Result(sample, [], str(error)))
         self.errors.append(str(error))
+
+
+def vet_labels(truth: LabelSet, title: str, need_images: bool) -> list[str]:
+    """Refuse labels that would give a wrong score, and return what is only worth knowing."""
+    truth.raise_errors()
+    if need_images and not any(sample.image for sample in truth.samples):
+        raise InputError(
+            f"{title}: found no images for these labels. Give their folder with --images, "
+            "or a detector's results with --predictions."
+        )
+    notes = [str(problem) for problem in truth.problems]
+    if truth.unlabelled:
+        notes.append(f"Images with no labels, left out: {len(truth.unlabelled)}")
+    return notes
 
 
 def run_on_samples(
@@ -87,29 +100,26 @@ def read_results(samples: Sequence[Sample], path: Path, classes: Sequence[str] =
     done = ResultSet(errors=list(map(str, files.errors)))
     done.notes += [str(problem) for problem in files.problems if not problem.error]
 
-    paired = match_names([s.name for s in samples], [s.name for s in files.samples])
+    pairing = pair_samples(samples, files.samples)
+    done.unmatched_labels = [sample.name for sample in pairing.unmatched_labels]
+    done.unmatched_predictions = [sample.name for sample in pairing.unmatched_predictions]
     unturned, resized = 0, []
-    for index, sample in enumerate(samples):
-        if index not in paired:
+    for sample, found in pairing.pairs:
+        if not found:
             done.results.append(Result(sample, []))
-            done.unmatched_labels.append(sample.name)
             continue
-        found = files.samples[paired[index]]
-        try:  # pair by pair, so that an unreadable image fails alone
-            [(_, aligned)] = pair_samples([sample], [replace(found, name=sample.name)]).pairs
+        try:
+            aligned = align(found, sample)
         except InputError as error:
             done.add_failure(sample, error)
             continue
-        assert aligned is not None
         done.results.append(Result(replace(sample, image=aligned.image), aligned.words))
         unturned += aligned.upright != sample.upright
         size = sample.size or aligned.size
         if size and found.size and sorted(size) != sorted(found.size):
             resized.append(sample.name)
 
-    taken = set(paired.values())
-    done.unmatched_predictions = [s.name for i, s in enumerate(files.samples) if i not in taken]
-    if not paired:
+    if len(done.unmatched_labels) == len(samples):
         done.errors.append(f"{path}: no result is named like a labelled image")
     for names, note in (
         (done.unmatched_labels, "Labels with no results, counted as missed"),

@@ -5,7 +5,7 @@ from PIL import Image
 from pytextdet.data.frames import read_header
 from pytextdet.data.images import read_image
 from pytextdet.data.labels import Sample, Word
-from pytextdet.data.pairing import pair_samples
+from pytextdet.data.pairing import align, pair_samples
 from pytextdet.data.reading import read_labels
 from pytextdet.data.sources import Source
 
@@ -85,5 +85,5 @@ def test_points_turn_as_pillow_turns_pixels(tmp_path, orientation, suffix):
     for upright in (False, True):
         label = Sample("a.txt", [], source, upright)
         found = Sample(path.name, [Word(ink(not upright))], upright=not upright)
-        [(_, turned)] = pair_samples([label], [found]).pairs
+        turned = align(found, label)
         assert turned.words[0].polygon.tolist() == ink(upright).tolist()

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from pytextdet import InputError
 from pytextdet.data.labels import Sample, Word
 from pytextdet.data.naming import OutputNames
-from pytextdet.data.pairing import pair_samples
+from pytextdet.data.pairing import align, pair_samples
 from pytextdet.data.reading import read_labels
 from pytextdet.data.sources import Source, list_sources
 from pytextdet.data.writing import FORMATS, open_writer
@@ -65,7 +65,7 @@ def test_round_trip(make, format, content):
     assert not back.errors
     for ours, theirs in pair_samples(samples, back.samples).pairs:
         kept = [word for word in ours.words if format != "yolo" or not word.ignore]
-        for word, read in zip(kept, theirs.words, strict=True):
+        for word, read in zip(kept, align(theirs, ours).words, strict=True):
             expected = word.polygon
             if format == "icdar" and signed_area(expected := np.rint(expected)) < 0:
                 expected = np.concatenate([expected[:1], expected[:0:-1]])
@@ -133,7 +133,7 @@ def test_namesakes_stay_apart_and_pair_again(make, format, known, as_files):
             writer.write(detected(image, BOX + shift))
     labels = [Sample(image.name, [], image) for image in listed]
     pairs = pair_samples(labels, read_labels(out, predictions=True).samples).pairs
-    assert [round(found.words[0].polygon[0, 0]) for _, found in pairs] == [10, 11, 12, 13]
+    assert [round(align(b, a).words[0].polygon[0, 0]) for a, b in pairs] == [10, 11, 12, 13]
 
 
 @given(

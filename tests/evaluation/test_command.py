@@ -204,6 +204,26 @@ def test_a_submission_is_ranked_and_replaces_no_input(textdet, score, photos):
         assert archive.read("res_a.txt").decode().split() == [ROW, "0,0,9,0,9,9,0,9"]
 
 
+def test_a_submission_is_named_for_the_images_where_there_are_none(score, tmp_path):
+    with zipfile.ZipFile("gt.zip", "w") as archive:
+        archive.writestr("gt/gt_img_1.txt", f"{ROW},a")
+    (tmp_path / "results/img_1.txt").write_text(ROW)
+    score("--labels", "gt.zip", "--predictions", "results", "--submission", "s.zip")
+    with zipfile.ZipFile("s.zip") as archive:
+        assert archive.namelist() == ["res_img_1.txt"]
+
+
+def test_a_report_replaces_only_a_report(textdet, score, photos, tmp_path):
+    (tmp_path / "results/res_a.txt").write_text(ROW)
+    (page := tmp_path / "index.html").write_text("my page")
+    args = ["--labels", photos, "--predictions", "results", "--report", page]
+    run = textdet("eval", *args)
+    assert (run.exit_code, run.stdout, page.read_text()) == (1, "", "my page")
+    score(*args, "--overwrite")
+    score(*args)
+    assert "textdet report" in page.read_text()
+
+
 def test_a_named_set_uses_its_own_protocol(score, photos):
     (labels := photos.parent / "ic13/Challenge2_Test_Task1_GT").mkdir(parents=True)
     (labels / "gt_img_1.txt").write_text('10, 20, 70, 40, "word"\n')
