@@ -14,6 +14,7 @@ from pytextdet.data.matching import (
     IMAGE_WORDS,
     LABEL_WORDS,
     folder_words,
+    image_name,
     match_names,
     namesakes,
     split_of,
@@ -102,12 +103,12 @@ def with_images(
         indices = list(names)
         for i, j in match_names(list(names.values()), [image.name for image in images]).items():
             images_found[indices[i]] = images[j]
-    located = [
-        replace(
-            sample, image=image, name=image.name if image and not file.whole_set else sample.name
-        )
-        for (sample, file), image in zip(samples, images_found, strict=True)
-    ]
+    located = []
+    for (sample, file), image in zip(samples, images_found, strict=True):
+        if not image and sample.image:  # the copy inside the label file
+            image = replace(sample.image, name=image_name(sample.name))
+        name = image.name if image and not file.whole_set else sample.name
+        located.append(replace(sample, image=image, name=name))
     problems += _ambiguous(located, images)
     return located
 

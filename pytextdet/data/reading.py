@@ -131,4 +131,5 @@ def _mark_repeats(samples: list[Sample], problems: list[Problem]) -> list[Sample
 
 
 def _content(sample: Sample) -> list[object]:
-    return [(word.polygon.tolist(), word.ignore) for word in sample.words]
+    """To the precision that our JSON formats keep."""
+    return [(word.polygon.round(2).tolist(), word.ignore) for word in sample.words]

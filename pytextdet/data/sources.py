@@ -31,6 +31,11 @@ class Source:
     def __str__(self) -> str:
         return f"{self.path}/{self.entry.filename}" if self.entry else str(self.path)
 
+    @property
+    def is_file(self) -> bool:
+        """Whether `path` leads to this and nothing more."""
+        return not self.entry
+
     def open(self) -> IO[bytes]:
         if not (self.archive and self.entry):
             return self.path.open("rb")

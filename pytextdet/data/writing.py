@@ -217,7 +217,7 @@ def image_of(sample: Sample) -> Source:
 
 def path_from(folder: Path, image: Source | None) -> str | None:
     """The way from a folder to an image, if that is a file on disk."""
-    if not image or image.entry:
+    if not image or not image.is_file:
         return None
     real = Path(os.path.realpath(image.path.parent), image.path.name)
     return Path(os.path.relpath(real, os.path.realpath(folder))).as_posix()

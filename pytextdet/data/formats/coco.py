@@ -53,12 +53,15 @@ def read(document: doc.Document) -> list[Sample]:
 
     def word(shape: tuple[dict[str, Any], Any]) -> Word:
         record, points = shape
+        attributes = record["attributes"] if isinstance(record.get("attributes"), dict) else {}
         if points:
             polygon = doc.to_polygon(points)
         else:
             x, y, width, height = doc.to_numbers(doc.get(record, "bbox", list), 4)
             polygon = doc.rectangle(x, y, x + width, y + height)
-        attributes = record["attributes"] if isinstance(record.get("attributes"), dict) else {}
+            if degrees := attributes.get("rotation"):  # CVAT's turned boxes
+                angle = np.radians(doc.to_numbers([degrees], 1)[0])
+                polygon = doc.turned_rectangle(x, y, width, height, angle)
         text = doc.get_text(attributes | record, *_TEXT_KEYS)
         ignore = doc.get_flag(record, "iscrowd") or doc.get_flag(record, "ignore")
         category = doc.get_text(record, "category_id")

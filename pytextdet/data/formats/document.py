@@ -180,5 +180,12 @@ def to_polygon(values: Any) -> np.ndarray:
     return numbers.reshape(-1, 2)
 
 
+def turned_rectangle(x: float, y: float, width: float, height: float, angle: float) -> np.ndarray:
+    """The box with its top left at x, y, turned clockwise about its centre by `angle` radians."""
+    corners = rectangle(-width / 2, -height / 2, width / 2, height / 2)
+    cos, sin = np.cos(angle), np.sin(angle)
+    return corners @ np.array([[cos, sin], [-sin, cos]]) + np.array([x + width / 2, y + height / 2])
+
+
 def rectangle(left: float, top: float, right: float, bottom: float) -> np.ndarray:
     return np.array([[left, top], [right, top], [right, bottom], [left, bottom]], np.float64)

@@ -23,6 +23,7 @@ from pytextdet.geometry.polygons import clockwise_from_top_left, signed_area
 
 _SCRIPTS = "Arabic|Latin|Chinese|Japanese|Korean|Bangla|Hindi|Symbols|Mixed|None"
 _SCRIPT = re.compile(rf'"?(?:{_SCRIPTS})"?(?: *[,;\t] *| +)', re.IGNORECASE)
+_FLAGGED = re.compile(r'[01],(".*")')  # RCTW-17 has a "difficult" column before its quoted text
 _ROWS_JUDGED = 2000  # enough to tell a layout, when spread over the set
 
 
@@ -34,6 +35,7 @@ class Layout:
     text: bool
     score: bool
     script: bool
+    shifted: bool  # the boxes start at the second number
 
     @classmethod
     def of(cls, rows: Sequence[Row], results: bool) -> "Layout":
@@ -50,7 +52,7 @@ class Layout:
         )
         counts = Counter[int]()
         for row in rows:
-            most = _most_coordinates(row, text, score)
+            most = row.header.coordinates if row.header else _most_coordinates(row, text, score)
             counts[8 if text and most > 8 and _ends_early(row.numbers[:most], 8) else most] += 1
         longer = sum(number for count, number in counts.items() if count > 8)
         coordinates: int | None = 8
@@ -58,7 +60,8 @@ class Layout:
             coordinates = 4
         elif longer > max(len(rows) / 10, 2) or longer > counts[8]:
             coordinates = None
-        return cls(coordinates, text, score, mostly(rows, _has_script) and coordinates == 8)
+        script = coordinates == 8 and mostly(rows, _has_script)
+        return cls(coordinates, text, score, script, len(rows) > 1 and mostly(rows, _is_shifted))
 
     @property
     def name(self) -> str:
@@ -66,13 +69,18 @@ class Layout:
         return "mlt2017" if self.script else names[self.coordinates]
 
     def word(self, row: Row) -> Word:
+        if self.shifted and len(row.numbers) > 8:
+            raise InputError(
+                "the box seems to start at the second number: remove the first column, or add a "
+                "header row such as id,x1,y1,x2,y2,x3,y3,x4,y4,text"
+            )
         count = self._count(row)
         numbers = doc.to_numbers(row.numbers[:count])
         if count == 4 and (numbers[2:] < numbers[:2]).any():
             raise InputError("expected xmin, ymin, xmax, ymax, but a maximum is below its minimum")
         polygon = doc.rectangle(*numbers) if count == 4 else numbers.reshape(-1, 2)
         score = None
-        if self.score:
+        if "s" in row.header.roles if row.header else self.score:
             if len(row.numbers) == count:
                 raise InputError("no confidence, though the other rows have one")
             score, count = float(doc.to_numbers([row.numbers[count]])[0]), count + 1
@@ -80,19 +88,34 @@ class Layout:
             return Word(polygon, score=score)
         if self.script and (script := _SCRIPT.match(text)):
             text = text[script.end() :]
+        if flagged := _FLAGGED.fullmatch(text):
+            text = flagged[1]
         ignore = unquote(text.rstrip(",;\t ")) == DONT_CARE  # spreadsheets pad short rows
         return Word(polygon, DONT_CARE if ignore else unquote(text), ignore, score)
 
     def doubt(self, row: Row) -> str | None:
         """How a row was read, if some numbers that were taken as text could be coordinates."""
+        if row.header or not self.text or not self.coordinates:
+            return None
         most = _most_coordinates(row, self.text, self.score)
-        if most > 8 and self.text and self.coordinates and (count := self._count(row)) < most:
+        if self._has_two_spare(row) and not _ends_early(row.numbers, 8):
+            most = 10
+        if most > 8 and (count := self._count(row)) < most:
             text = reprlib.repr(row.after(count + self.score))
             return f"read as a box and the text {text}; double quotes around a text settle it"
         return None
 
+    def _has_two_spare(self, row: Row) -> bool:
+        """Among boxes with texts, a row that ends in 12,50 is a price and not a bare pentagon."""
+        usual = self.coordinates == 8 and self.text and not self.score
+        return usual and len(row.numbers) == 10 and row.after(10) is None
+
     def _count(self, row: Row) -> int:
         """How many of the row's numbers are coordinates."""
+        if row.header:
+            return row.header.coordinates
+        if self._has_two_spare(row):
+            return 8
         found, usual = len(row.numbers), self.coordinates
         most = _most_coordinates(row, False, self.score)
         if found - self.score == most >= 6 and (
@@ -129,7 +152,16 @@ def _has_confidence(row: Row) -> bool:
     if len(row.numbers) % 2:
         return 0 <= row.numbers[-1] <= 1
     whole = all(number.is_integer() for number in row.numbers[:-2])
-    return len(row.numbers) > 4 and whole and 0 < row.numbers[-2] < 1
+    return (
+        len(row.numbers) > 4 and (whole or row.numbers[-1].is_integer()) and 0 < row.numbers[-2] < 1
+    )
+
+
+def _is_shifted(row: Row) -> bool:
+    """Whether a row's number or class seems to come before its four points."""
+    if row.header or len(row.numbers) != 9 or 0 <= row.numbers[8] <= 1:
+        return False
+    return not _is_box(_points(row.numbers[:8])) and _is_box(_points(row.numbers[1:]))
 
 
 def _most_coordinates(row: Row, text: bool, score: bool) -> int:

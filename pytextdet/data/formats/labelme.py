@@ -7,7 +7,7 @@ A shape's label is its class. Its text is its description or, failing that, a la
 import base64
 import io
 import reprlib
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 from PIL import Image
@@ -15,9 +15,22 @@ from PIL import Image
 from pytextdet.data.formats import document as doc
 from pytextdet.data.formats.encoding import RESULTS_MARK, dump, rounded, score_field
 from pytextdet.data.labels import DONT_CARE, Sample, Word
+from pytextdet.data.sources import Source
 from pytextdet.errors import InputError
 
 _CIRCLE_POINTS = 24
+
+
+class EmbeddedImage(Source):
+    """The image inside a LabelMe file. It is decoded when read, so that a set stays small."""
+
+    @property
+    def is_file(self) -> bool:
+        return False
+
+    def open(self) -> IO[bytes]:
+        holder = doc.Document(Source(self.path, self.name, self.archive, self.entry))
+        return io.BytesIO(base64.b64decode(doc.get(holder.json, "imageData", str)))
 
 
 def recognises(content: Any) -> bool:
@@ -29,7 +42,10 @@ def read(document: doc.Document) -> list[Sample]:
     shapes = doc.numbered("shape", doc.get(content, "shapes", list))
     size = doc.get_size(content, "imageWidth", "imageHeight")
     name = doc.get(content, "imagePath", str, "")
-    return [document.sample(shapes, _word, name, upright=True, size=size)]
+    file = document.source
+    image = EmbeddedImage(file.path, file.name, file.archive, file.entry)
+    embedded = image if content.get("imageData") else None
+    return [document.sample(shapes, _word, name, image=embedded, upright=True, size=size)]
 
 
 def _word(shape: Any) -> Word:

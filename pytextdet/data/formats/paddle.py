@@ -1,10 +1,12 @@
 """PaddleOCR and PPOCRLabel: an image's path, a tab and a JSON list on each line. Upright."""
 
 import re
+from itertools import dropwhile
 from typing import Any
 
 from pytextdet.data.formats import document as doc
 from pytextdet.data.formats.encoding import dump, rounded, score_field, to_bytes
+from pytextdet.data.images import is_image_name
 from pytextdet.data.labels import DONT_CARE, Sample, Word
 from pytextdet.errors import InputError
 
@@ -13,7 +15,7 @@ _LIST_START = re.compile(r'[\t ,;]("?\[\s*(?:\{|\[|\]"?$))')
 
 def recognises(document: doc.Document) -> bool:
     return any(
-        not line.startswith(("{", "[", '"points')) and _is_row(line)
+        ("\t[" in line.lstrip("[{") or not line.startswith(("{", "[", '"points'))) and _is_row(line)
         for _, line in document.lines[:5]
     )
 
@@ -33,9 +35,10 @@ def read(document: doc.Document) -> list[Sample]:
         words = doc.numbered("word", doc.parse_json(listed), place)
         return document.sample(words, _word, name, upright=True)
 
-    lines = document.lines
-    first = next(i for i, (_, line) in enumerate(lines) if "[" in line)  # after any header
-    return document.each(lines[first:], parse)
+    def is_header(numbered: tuple[str, str]) -> bool:
+        return "[" not in numbered[1] and not is_image_name(numbered[1].split("\t")[0])
+
+    return document.each(dropwhile(is_header, document.lines), parse)
 
 
 def _word(record: Any) -> Word:

@@ -6,7 +6,7 @@ No CSV parser will do: the text is neither quoted nor free of commas and stray q
 import re
 import reprlib
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from pytextdet.data.formats.columns import Header
 from pytextdet.data.formats.document import Document
@@ -15,6 +15,7 @@ from pytextdet.errors import InputError
 _NUMBER = r"[-+]?(?:[0-9]++(?:\.[0-9]*+)?|\.[0-9]++)(?:[eE][-+]?[0-9]++)?"
 _SEPARATOR = r"(?:\s*+([,;|])\s*+|(\s++)|$)"
 _FIELD = re.compile(rf"({_NUMBER}){_SEPARATOR}")
+_NUMERIC = re.compile(rf"{_NUMBER}|[-+]?(?:nan|inf)", re.IGNORECASE)
 _QUOTED_FIELD = re.compile(rf'(?:"(?={_NUMBER}"))?({_NUMBER})"?{_SEPARATOR}')
 _DECIMAL_COMMA_ROW = re.compile(r'(?:"?[-+]?[0-9]+(?:,[0-9]+)?"? *[;\t]\s*+){3}')
 _DECIMAL_COMMA_FIELD = re.compile(rf'"?([-+]?[0-9]+,[0-9]+|{_NUMBER})"?(?: *([;\t])\s*+|()$)')
@@ -28,6 +29,7 @@ class Row:
     numbers: list[float]  # every leading field that is a number; the last few may be text
     starts: list[int]  # where each of them starts in the line, and then where the rest does
     open_end: bool = False  # a separator follows the last number
+    header: Header | None = None  # the one that says what its numbers are
 
     @property
     def rest(self) -> str:
@@ -80,7 +82,7 @@ def read_rows(document: Document) -> list[tuple[str, Row]] | None:
                 header.check(place)
                 continue
             # A row with a typing mistake still has many numbers; a title has few.
-            wordy = sum(bool(_FIELD.fullmatch(f)) for f in re.split(r'[,;|\s"]+', line)) < 3
+            wordy = sum(bool(_NUMERIC.fullmatch(f)) for f in re.split(r'[,;|\s"]+', line)) < 3
             title = not rows and len(row.numbers) < 2
             if line.startswith("# ") or (wordy and (title or line.startswith("#"))):
                 has_prose = True
@@ -88,13 +90,23 @@ def read_rows(document: Document) -> list[tuple[str, Row]] | None:
                 document.report(place, message, "skipped line", error=False)
                 continue
         try:
-            rows.append((place, split_row(header.arrange(line)) if header else row))
+            if not header:
+                rows.append((place, row))
+            elif (arranged := header.arrange(line)) is not None:
+                rows.append((place, _under(header, split_row(arranged))))
         except ValueError as error:
             raise InputError(f"{place} does not fit the header: {reprlib.repr(line)}") from error
     _refuse_thousands(rows)
     if header or not (rows or has_prose) or any(len(row.numbers) >= 2 for _, row in rows):
         return rows
     return None
+
+
+def _under(header: Header, row: Row) -> Row:
+    """The row with its header, unless it has too few numbers for it, or more than a text would."""
+    spare = len(row.numbers) - header.coordinates - ("s" in header.roles)
+    has_text = not header.roles.endswith(("y", "s"))
+    return replace(row, header=header) if 0 <= spare <= 3 * has_text else row
 
 
 def _unpadded(lines: list[tuple[str, str]]) -> list[tuple[str, str]]:
