@@ -168,8 +168,9 @@ def test_fuzzed_archives(make):
         "1" + " " * 10**6 + "x",
         "x: [" * 10**5,
         "1" + "\r" * 10**5 + "x",
+        "x: [[1 2 3]], y: [[1 5]], " + "transcriptions: ['" * 10**5,
     ],
-    ids=range(7),
+    ids=range(8),
 )
 @pytest.mark.parametrize("name", ["a.txt", "a.json"])
 def test_very_long_lines_end(make, name, content):

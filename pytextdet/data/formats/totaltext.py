@@ -14,7 +14,7 @@ from pytextdet.errors import InputError
 
 _START = re.compile(r"x\s*:\s*\[")
 _RECORD = re.compile(r"x\s*:[\s\[]++([^\]]*+)[\s\],]++y\s*:[\s\[]++([^\]]*+)\](.*)")
-_TEXT = re.compile(r"""transcriptions\s*:\s*\[\s*u?(['"])(.*)\1\s*\]""")
+_TEXT = re.compile(r"""(?>.*?transcriptions)\s*:\s*\[\s*u?(['"])(.*)\1\s*\]""")
 _ESCAPE = re.compile(r"""\\(?:x([0-9a-f]{2})|u([0-9a-f]{4})|(['"\\]))""")
 
 
@@ -43,7 +43,7 @@ def _text_word(record: str) -> Word:
         raise InputError(
             "expected one record: x: [[...]], y: [[...]], ornt: [...], transcriptions: [...]"
         )
-    quoted = _TEXT.search(match[3])
+    quoted = _TEXT.match(match[3])
     text = _ESCAPE.sub(lambda m: m[3] or chr(int(m[1] or m[2], 16)), quoted[2]) if quoted else None
     return _word(re.findall(r"[^,\s]+", match[1]), re.findall(r"[^,\s]+", match[2]), text)
 
