@@ -12,6 +12,7 @@ from pytextdet.files import atomic_writer
 
 _GREEN, _GREY, _DARK = (0, 230, 90), (170, 170, 170), (20, 20, 20)
 _BITS = 4  # of sub-pixel precision
+_JPEG_SIDE = 65_500  # the longest that the encoder takes; a longer picture is shrunk
 
 
 def draw_words(image: np.ndarray, words: Sequence[Word]) -> np.ndarray:
@@ -29,8 +30,10 @@ def draw_words(image: np.ndarray, words: Sequence[Word]) -> np.ndarray:
 
 def save_picture(image: np.ndarray, path: Path) -> None:
     """Write an RGB image as PNG if `path` ends in .png, and as JPEG otherwise."""
+    picture = Image.fromarray(image)
     with atomic_writer(path) as file:
         if path.suffix.lower() == ".png":
-            Image.fromarray(image).save(file, "PNG", compress_level=1)
+            picture.save(file, "PNG", compress_level=1)
         else:
-            Image.fromarray(image).save(file, "JPEG", quality=92, subsampling=0)
+            picture.thumbnail((_JPEG_SIDE, _JPEG_SIDE))
+            picture.save(file, "JPEG", quality=92, subsampling=0)

@@ -2,6 +2,8 @@
 
 import io
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -29,23 +31,29 @@ def read_image(image: ImageLike, upright: bool = True) -> np.ndarray:
     if isinstance(image, np.ndarray):
         return _from_array(image)
     if isinstance(image, Image.Image):
-        return _to_rgb(ImageOps.exif_transpose(image) if upright else image)
+        with _decoding(getattr(image, "filename", "") or "the PIL image"):
+            return _from_array(_to_rgb(ImageOps.exif_transpose(image) if upright else image))
     if not isinstance(image, Source | str | os.PathLike):
         raise TypeError(f"expected a path, a PIL image or an array, not {type(image).__name__}")
     source = image if isinstance(image, Source) else Source(Path(image), Path(image).name)
-    content = source.read_bytes()
+    if not (content := source.read_bytes()):
+        raise InputError(f"{source}: the file is empty")
+    with _decoding(source), Image.open(io.BytesIO(content)) as opened:
+        if opened.format == "TIFF" and (pages := getattr(opened, "n_frames", 1)) > 1:
+            raise ValueError(f"it has {pages} pages; save each as a file of its own")
+        if upright:
+            ImageOps.exif_transpose(opened, in_place=True)
+        return _to_rgb(opened)
+
+
+@contextmanager
+def _decoding(name: object) -> Iterator[None]:
     try:
-        with Image.open(io.BytesIO(content)) as opened:
-            if opened.format == "TIFF" and (pages := getattr(opened, "n_frames", 1)) > 1:
-                raise ValueError(f"it has {pages} pages; save each as a file of its own")
-            if upright:
-                ImageOps.exif_transpose(opened, in_place=True)
-            return _to_rgb(opened)
+        yield
     except UnidentifiedImageError as error:
-        cause = "not an image in a format that can be read" if content else "the file is empty"
-        raise InputError(f"{source}: {cause}") from error
+        raise InputError(f"{name}: not an image in a format that can be read") from error
     except Exception as error:  # Pillow's decoders raise many types on damaged files
-        raise InputError(f"{source}: cannot decode the image: {error}") from error
+        raise InputError(f"{name}: cannot decode the image: {error}") from error
 
 
 def _from_array(array: np.ndarray) -> np.ndarray:
@@ -69,10 +77,15 @@ def _to_rgb(image: Image.Image) -> np.ndarray:
 
 
 def _to_eight_bits(image: Image.Image) -> Image.Image:
-    """Scale deep grey by the bits that it really uses. Pillow would clip it to white at 255."""
-    values = np.nan_to_num(np.asarray(image, np.float32), posinf=0).clip(min=0)
-    white = 2 ** max(int(np.ceil(values.max())).bit_length(), 1) - 1
-    return Image.fromarray(np.rint(values * (255 / white)).astype(np.uint8))
+    """Stretch deep grey over its own range. Pillow would clip it to white at 255."""
+    values = np.nan_to_num(np.asarray(image, np.float32), posinf=0, neginf=0)
+    # Pairs of neighbours set the range, so that a lone hot or dead pixel does not.
+    left, right = (values[:, :-1], values[:, 1:]) if image.width > 1 else (values, values)
+    black, white = np.maximum(left, right).min(), np.minimum(left, right).max()
+    if white <= black:
+        black, white = values.min(), values.max()
+    stretched = (values - black) * (255 / (white - black or 1))
+    return Image.fromarray(np.rint(stretched.clip(0, 255)).astype(np.uint8))
 
 
 def _on_contrasting_background(image: Image.Image) -> Image.Image:

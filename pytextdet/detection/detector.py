@@ -14,7 +14,7 @@ from pytextdet.detection.sizing import levels
 from pytextdet.detection.tiles import run_tiled
 from pytextdet.errors import InputError
 from pytextdet.geometry import Detections
-from pytextdet.geometry.fitting import Shape, fit_shape
+from pytextdet.geometry.fitting import Shape, fit_shape, keep_inside
 from pytextdet.geometry.polygons import clockwise_from_top_left
 from pytextdet.methods import method_module
 from pytextdet.parallel import ordered_map, usable_cores
@@ -67,7 +67,7 @@ class Detector:
 
     def detect_many(self, images: Iterable[ImageLike]) -> Iterator[Detections]:
         """`detect` for each image, lazily and in order. Faster than a loop on several cores."""
-        if isinstance(images, str):
+        if isinstance(images, str) or (isinstance(images, np.ndarray) and images.ndim < 4):
             raise TypeError("detect_many takes several images, not one image; use detect")
         return self.map(self.detect, images)
 
@@ -105,7 +105,7 @@ class Detector:
         def detections(level: Level) -> Detections:
             outlines, scores = decode(level.maps, stride, decoding or spec.decoding)
             shapes = (fit_shape(one, self.shape) * (stride * level.shrink) for one in outlines)
-            polygons = [clockwise_from_top_left(shape.clip(0, size)) for shape in shapes]
+            polygons = [clockwise_from_top_left(keep_inside(shape, size)) for shape in shapes]
             return Detections(polygons, scores, *size)
 
         found = detections(prediction.levels[0])

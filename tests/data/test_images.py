@@ -8,7 +8,7 @@ from pytextdet.data.images import read_image
 from pytextdet.errors import InputError
 
 GREY = np.random.default_rng(0).integers(0, 256, (20, 30), np.uint8)
-GREY[0, 0] = 255
+GREY[0, :4] = 255, 255, 0, 0
 RGB = np.dstack([GREY] * 3)
 
 # How the stored pixels lie for each EXIF orientation, from the EXIF standard's table.
@@ -44,6 +44,7 @@ def test_exif_orientations(tmp_path, orientation):
         ("cmyk.tif", Image.fromarray(RGB).convert("CMYK")),
         ("16 bits.png", Image.fromarray(GREY.astype(np.uint16) * 257)),
         ("12 bits.tif", Image.fromarray(np.rint(GREY * (4095 / 255)).astype(np.uint16))),
+        ("signed.tif", Image.fromarray(GREY.astype(np.int32) * 3 - 1000)),
         ("float.tif", Image.fromarray(GREY.astype(np.float32) / 255)),
         ("看板.bmp", Image.fromarray(RGB)),
     ],
@@ -90,3 +91,15 @@ def test_an_unreadable_file_is_named_with_its_cause(tmp_path, content, cause):
 def test_an_array_that_could_be_misread_is_refused(array):
     with pytest.raises(InputError, match="image array"):
         read_image(array)
+
+
+def test_a_hot_pixel_does_not_darken_a_deep_image():
+    deep = GREY.astype(np.uint16) * 4
+    deep[5, 5] = 65535
+    np.testing.assert_array_equal(read_image(Image.fromarray(deep))[6:], RGB[6:])
+
+
+def test_a_bad_pil_image_is_an_input_error():
+    for image in (Image.open(io.BytesIO(encoded("PNG")[:-200])), Image.new("RGB", (0, 5))):
+        with pytest.raises(InputError, match="the PIL image"):
+            read_image(image)

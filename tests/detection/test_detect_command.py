@@ -130,3 +130,10 @@ def test_the_listed_icdar15_score_is_the_bundled_model_s(textdet, data_root):
     f = json.loads(result.stdout)["f"]
     assert f >= 0.75
     assert f == pytest.approx(row["scores"]["icdar15 test"]["f"], abs=0.002)
+
+
+def test_an_image_too_long_for_jpeg_is_still_drawn(textdet, tmp_path):
+    Image.new("RGB", (66_000, 2)).save(tmp_path / "long.png")
+    assert textdet("detect", tmp_path / "long.png", "--draw", tmp_path).exit_code == 0
+    with Image.open(tmp_path / "long.boxes.jpg") as picture:
+        assert picture.width == 65_500

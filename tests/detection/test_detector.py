@@ -104,7 +104,7 @@ def test_points_are_in_the_original_image(preprocessing):
     np.testing.assert_allclose(found.polygons, [corners(100, 60, 340, 120)], atol=2.1)
 
 
-@settings(max_examples=40)
+@settings(max_examples=200)
 @given(st.floats(0, 101), st.floats(0, 75), st.floats(0, 180), st.sampled_from(["quad", "polygon"]))
 def test_a_word_at_the_edge_stays_inside_and_clockwise(x, y, angle, shape):
     word = cv2.boxPoints(((x, y), (90, 30), angle)).astype(np.int32)
@@ -113,6 +113,10 @@ def test_a_word_at_the_edge_stays_inside_and_clockwise(x, y, angle, shape):
     assert ((polygon >= 0) & (polygon <= (101, 75))).all()
     assert len(np.unique(polygon, axis=0)) == len(polygon) >= 4
     assert shapely.Polygon(polygon).is_valid
+    rows, columns = np.nonzero(image[..., 0])
+    covered = shapely.contains_xy(shapely.Polygon(polygon).buffer(1), columns + 0.5, rows + 0.5)
+    assert covered.mean() > (0.99 if shape == "quad" else 0.88)
+    assert shapely.Polygon(polygon).area < 2.2 * len(rows)
     assert shapely.LinearRing(polygon).is_ccw  # y points down, so this is clockwise on screen
 
 
@@ -169,8 +173,9 @@ def test_wrong_arguments_are_named(tmp_path):
         Detector("tk-heavy")
     with pytest.raises(InputError, match="shape must be"):
         Detector(shape="circle")
-    with pytest.raises(TypeError, match="not one image"):
-        Detector(InkRuntime()).detect_many("sign.jpg")
+    for one in ("sign.jpg", bars(9, 9, [])):
+        with pytest.raises(TypeError, match="not one image"):
+            Detector(InkRuntime()).detect_many(one)
     for name in ("junk.onnx", "junk.safetensors"):
         (tmp_path / name).write_bytes(b"not a model")
         with pytest.raises(InputError, match=f"{name}: cannot"):
