@@ -85,10 +85,10 @@ class Report:
         return "\n".join(f"{title:<12} {value}" for title, value in rows.items())
 
 
-def check_labels(labels: LabelSet, decode: bool = True) -> Report:
-    """Check every polygon and image. Without `decode`, only the images' headers are read."""
+def check_labels(labels: LabelSet) -> Report:
+    """Check every polygon and image."""
     problems, usable = list(labels.problems), []
-    checked = ordered_map(lambda s: list(_check(s, decode)), labels.samples, usable_cores())
+    checked = ordered_map(lambda s: list(_check(s)), labels.samples, usable_cores())
     progress = tqdm(checked, "check", len(labels.samples), unit="image", leave=False, disable=None)
     for sample, found in zip(labels.samples, progress, strict=True):
         problems += found
@@ -110,13 +110,12 @@ def check_labels(labels: LabelSet, decode: bool = True) -> Report:
     return Report(labels, problems, usable)
 
 
-def _check(sample: Sample, decode: bool) -> Iterator[Problem]:
+def _check(sample: Sample) -> Iterator[Problem]:
     size = sample.size
     if sample.image:
         try:
             size = read_header(sample.image).size(sample.upright)
-            if decode:
-                read_image(sample.image)
+            read_image(sample.image)
         except InputError as error:
             cause = str(error).removeprefix(f"{sample.image}: ")
             yield Problem(str(sample.image), cause, "unreadable image")

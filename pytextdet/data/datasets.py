@@ -108,7 +108,7 @@ def load_training_data(name_or_path: str, classes: Sequence[str] = ()) -> list[S
         log.info(f"{name_or_path}: left out {splits.count('test')} images in test folders")
         kept = [s for s, split in zip(labels.samples, splits, strict=True) if split != "test"]
         labels = replace(labels, samples=kept)
-    report = check_labels(labels, decode=False)
+    report = check_labels(labels)
     for line in report.digest():
         log.warning(f"{name_or_path}: {line}")
     if skipped := len(labels.samples) - len(report.usable):

@@ -22,10 +22,11 @@ from pytextdet.data.labels import Sample
 from pytextdet.errors import InputError
 from pytextdet.methods import method_module
 from pytextdet.methods.model import Model, load_model, locate_checkpoint, save_model, torch_device
+from pytextdet.settings import updated
 from pytextdet.training.batches import Batches
 from pytextdet.training.optimizer import build_optimizers, rate_factor
 from pytextdet.training.run import Plan, Run
-from pytextdet.training.splits import split_sets
+from pytextdet.training.splits import fingerprint, split_sets
 from pytextdet.training.validation import validate
 
 _LOG = logging.getLogger(__name__)
@@ -56,6 +57,16 @@ class Trainer:
         self.both = nn.ModuleDict({"model": self.model, "average": self.average})
         self.optimizers = build_optimizers(self.model, self.recipe)
         self.progress = run.load_state(self.both, self.optimizers)
+        self.average.spec = replace(
+            self.model.spec, decoding=updated(self.recipe.decoding, self.progress.decoding)
+        )
+        images = fingerprint(sets)
+        if self.progress.images not in ("", images):
+            raise InputError(
+                f"{run.folder}: the images have changed since the run began, and with them the "
+                f"held-out ones. Start a new run with --init {run.last_file}"
+            )
+        self.progress.images = images
 
     @property
     def done(self) -> float:
@@ -66,10 +77,16 @@ class Trainer:
 
     def train(self) -> None:
         """Train to the end. On Ctrl-C or SIGTERM, save the state and raise KeyboardInterrupt."""
+        if self.done >= 1:
+            _LOG.info(f"{self.run.folder}: already finished; a longer --steps or --minutes goes on")
+            return
         torch.set_num_threads(self.threads)
         _keep_freed_memory()
         self.run.write_plan(self.plan)
         progress, losses = self.progress, []
+        # With the start as the first candidate, fine-tuning never returns a worse model.
+        if self.plan.name is None and not progress.step:
+            self._validate()
         started, saved = time.monotonic() - progress.seconds, progress.seconds
         layout = "{desc} {percentage:3.0f}%|{bar}| {elapsed}<{remaining}{postfix}"
         bar = tqdm(desc="train", total=1, initial=self.done, bar_format=layout, disable=None)
@@ -124,9 +141,9 @@ class Trainer:
     def _validate(self) -> dict[str, float]:
         if not self.validation:
             return {}
-        self.average.spec = self.model.spec  # tune from the recipe's thresholds each time
         by_set, decoding = validate(self.average, self.validation, self.threads)
         self.average.spec = replace(self.model.spec, decoding=decoding)
+        self.progress.decoding = vars(decoding)
         scores = {
             key: fmean(getattr(score, key) for score in by_set)
             for key in ("precision", "recall", "f")

@@ -49,7 +49,7 @@ def build_optimizers(model: nn.Module, recipe: Recipe) -> list[torch.optim.Optim
     if recipe.optimizer == "sgd":
         return [torch.optim.SGD(weights, rate, momentum=0.99, weight_decay=decay)]
 
-    def for_muon(p: Tensor) -> bool:  # dense convolutions; not depthwise ones, nor the heads
+    def for_muon(p: Tensor) -> bool:  # dense convolutions, but for very narrow ones
         return recipe.optimizer == "muon" and p.ndim > 1 and min(p.shape[:2]) > 16
 
     groups = [

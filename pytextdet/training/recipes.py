@@ -34,7 +34,7 @@ class Recipe:
     max_rotation: float = 10  # degrees
     shear: float = 0  # the spread of a vertical shear, which signs have when seen from the side
     text_patches: float = 0.625  # the share of patches that aim at a word
-    colour_jitter: float = 0  # strength of the changes of tone, blur and noise
+    colour_jitter: float = 0  # strength of the changes of colour, and of blur
     data_weights: tuple[float, ...] = ()  # one for each data set; by default, its image count
     words_only: bool = False  # a label with a space in its text is don't-care, not one word
     cache_mb: int = 3000  # decoded images kept in memory

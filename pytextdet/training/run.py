@@ -34,6 +34,8 @@ class Progress:
     step: int = 0
     seconds: float = 0  # spent so far, over all sittings
     best: dict[str, float] = field(default_factory=dict)  # the best validation, and its step
+    decoding: dict[str, Any] = field(default_factory=dict)  # as the last validation tuned it
+    images: str = ""  # the data's fingerprint
 
 
 class Run:

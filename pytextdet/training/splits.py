@@ -1,11 +1,14 @@
 """Which images a run trains on, and which it holds out."""
 
+import hashlib
+import json
 from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
+import shapely
 
-from pytextdet.data.labels import Sample
+from pytextdet.data.labels import Sample, Word
 from pytextdet.errors import InputError
 from pytextdet.training.run import Plan
 
@@ -17,8 +20,7 @@ def split_sets(
     recipe = plan.recipe
     if recipe.data_weights and len(recipe.data_weights) != len(sets):
         raise InputError(f"data_weights needs one value for each of the {len(sets)} data sets")
-    if recipe.words_only:
-        sets = [[without_lines(sample) for sample in samples] for samples in sets]
+    sets = [[teachable(sample, recipe.words_only) for sample in samples] for samples in sets]
     parts = [
         hold_out(samples, recipe.val_images if i < (recipe.val_sets or len(sets)) else 0)
         for i, samples in enumerate(sets)
@@ -31,6 +33,12 @@ def split_sets(
     return [kept for kept, _ in parts], [held for _, held in parts if held]
 
 
+def fingerprint(sets: Sequence[Sequence[Sample]]) -> str:
+    """Changes if images are added, removed or renamed, which would change the split."""
+    names = [[sample.name for sample in samples] for samples in sets]
+    return hashlib.sha256(json.dumps(names).encode()).hexdigest()
+
+
 def hold_out(samples: Sequence[Sample], count: int) -> tuple[list[Sample], list[Sample]]:
     """Training and validation images. Every run on the same data holds out the same ones."""
     order = np.random.default_rng(0).permutation(len(samples))
@@ -38,9 +46,17 @@ def hold_out(samples: Sequence[Sample], count: int) -> tuple[list[Sample], list[
     return [samples[i] for i in sorted(order[count:])], [samples[i] for i in sorted(order[:count])]
 
 
-def without_lines(sample: Sample) -> Sample:
-    """The sample with its labels of several words as don't-care, so that none teaches a merge."""
-    words = [
-        replace(w, ignore=True) if len((w.text or "").split()) > 1 else w for w in sample.words
-    ]
-    return replace(sample, words=words)
+def teachable(sample: Sample, words_only: bool) -> Sample:
+    """The sample with every label that would teach something wrong repaired or set aside."""
+
+    def fixed(word: Word) -> Word:
+        if words_only and len((word.text or "").split()) > 1:
+            word = replace(word, ignore=True)
+        outline = shapely.polygons(word.polygon)
+        if not outline.is_valid and (hull := outline.convex_hull).area:
+            # Four corners in the wrong order are still that box. Of more, only the place is sure.
+            ignore = word.ignore or len(word.polygon) > 4
+            word = replace(word, polygon=shapely.get_coordinates(hull)[:-1], ignore=ignore)
+        return word
+
+    return replace(sample, words=list(map(fixed, sample.words)))

@@ -16,6 +16,7 @@ from pytextdet.methods import method_module
 from pytextdet.methods.model import Model
 
 _MIN_WORDS_TO_TUNE = 100  # with fewer, the best thresholds are mostly chance
+_REACH = 3  # the values of a threshold that are tried at once, around the present one
 
 
 def validate(
@@ -28,11 +29,13 @@ def validate(
     def scores(decoding: Any) -> list[Score]:
         return [scorer(decoding) for scorer in scorers]
 
-    best = model.spec.decoding
-    if sum(score.labels for score in scores(best)) >= _MIN_WORDS_TO_TUNE:
-        search = list(method_module(model.spec.method).SEARCH.items())
-        for key, values in [*search, search[0]]:  # one threshold at a time
-            options = [best, *(replace(best, **{key: value}) for value in values)]
+    best, previous = model.spec.decoding, None
+    enough = sum(score.labels for score in scores(best)) >= _MIN_WORDS_TO_TUNE
+    while enough and best != previous:  # climb, one threshold and a few steps at a time
+        previous = best
+        for key, values in method_module(model.spec.method).SEARCH.items():
+            near = sorted(values, key=lambda value: abs(value - getattr(best, key)))[:_REACH]
+            options = [best, *(replace(best, **{key: value}) for value in near)]
             best = max(options, key=lambda decoding: sum(score.f for score in scores(decoding)))
     return scores(best), best
 

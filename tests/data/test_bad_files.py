@@ -122,7 +122,7 @@ def read_or_refuse(path, predictions=False):
     except InputError as error:
         assert str(path) in str(error)
         return False
-    check_labels(labels, decode=False).table()
+    check_labels(labels).table()
     assert all(
         len(w.polygon) >= 3 and abs(w.polygon).max() < 1e8 for s in labels.samples for w in s.words
     )

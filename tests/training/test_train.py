@@ -1,4 +1,5 @@
 import json
+import shutil
 import signal
 import subprocess
 import sys
@@ -14,12 +15,13 @@ from safetensors.torch import load_file
 from pytextdet import InputError
 from pytextdet.data.datasets import load_training_data
 from pytextdet.data.labels import Sample, Word
+from pytextdet.geometry.polygons import signed_area
 from pytextdet.methods.model import read_spec
 from pytextdet.training.batches import Batches
 from pytextdet.training.loop import Trainer
 from pytextdet.training.optimizer import Muon
 from pytextdet.training.recipes import RECIPES, TK_LITE, Recipe, parse_assignments
-from pytextdet.training.splits import hold_out, without_lines
+from pytextdet.training.splits import hold_out, teachable
 from pytextdet.weights import locate
 
 SMALL = ["--threads", 1, "--set", "batch_size=2", "--set", "crop_size=64"]
@@ -203,7 +205,7 @@ def test_muon_takes_torch_s_step():
 
 def test_words_only_sets_lines_aside():
     words = [Word(np.eye(3, 2), text) for text in ("TOTAL", "THANK YOU", " 9.00 ", None)]
-    assert [w.ignore for w in without_lines(Sample("a", words)).words] == [
+    assert [w.ignore for w in teachable(Sample("a", words), True).words] == [
         False,
         True,
         False,
@@ -214,3 +216,23 @@ def test_words_only_sets_lines_aside():
 def test_every_setting_is_documented(examples):
     page = (examples.parent / "docs/training.md").read_text(encoding="utf-8")
     assert [key for key in TK_LITE.to_dict() if f"`{key}`" not in page] == ["method"]
+
+
+def test_crossed_labels_are_repaired_or_set_aside():
+    crossed = np.array([[20, 24], [90, 24], [20, 50], [90, 50]], float)
+    words = [Word(crossed), Word(np.vstack([crossed, [55, 10]]))]
+    quad, other = teachable(Sample("a", words), False).words
+    assert (abs(signed_area(quad.polygon)), quad.ignore, other.ignore) == (70 * 26, False, True)
+
+
+def test_a_damaged_image_is_named_and_skipped_before_the_run(textdet, bars, tmp_path):
+    data = shutil.copytree(bars, tmp_path / "data")
+    (data / "img_3.png").write_bytes((data / "img_3.png").read_bytes()[:-2000])
+    arguments = [*SCRATCH, *SMALL, "--data", data, "--out", tmp_path / "run"]
+    result = textdet("train", *arguments, "--steps", 2)
+    assert (result.exit_code, "img_3.png" in result.stderr) == (0, True)
+    assert "Training on 8 images, validating on 1" in result.stderr
+
+    shutil.copy(bars / "img_3.png", data)
+    result = textdet("train", *arguments, "--resume", "--steps", 4)
+    assert (result.exit_code, "images have changed" in result.stderr) == (1, True)

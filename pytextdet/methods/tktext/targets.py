@@ -24,7 +24,7 @@ def make_targets(
 
     Polygons are in input pixels, and a map pixel covers `stride` of them each way. An ignored
     word has weight 0, as has one that is too thin to hold a kernel: neither is taught as
-    background. Only the margin of an ignored word still teaches the kernel map.
+    background. Only the rim of an ignored word still teaches the kernel map.
     """
     text, kernel, skip_text, skip_kernel, halos, gaps = np.zeros((6, *shape), np.uint8)
     weight = np.ones(shape, np.float32)
@@ -33,12 +33,14 @@ def make_targets(
         polygon = polygons[i] / stride
         margin = (1 - objective.kernel_ratio**2) * areas[i] / max(perimeter(polygons[i]), 1e-6)
         margin /= stride
+        if ignored[i]:  # it may be a line or a block, whose words' kernels come nearer its edge
+            margin = min(margin / 2, 2)
         word, core = offset(polygon, -_FRINGE), _shrink(polygon, margin)
         halo = offset(polygon, max(margin - _FRINGE, 0.25)) or [polygon]
         around = _fill(np.zeros(shape, np.uint8), halo)
         gaps |= halos & around
         halos |= around
-        if not core:
+        if not (core and areas[i]):
             skip_text |= around
             skip_kernel |= around
         elif ignored[i]:
