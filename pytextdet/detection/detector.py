@@ -8,9 +8,10 @@ from typing import Any, NamedTuple, TypeVar, get_args
 import numpy as np
 
 from pytextdet.data.images import ImageLike, read_image
-from pytextdet.detection.merging import add_large_words
+from pytextdet.detection.closer import Region, regions_to_revisit, whole_words
+from pytextdet.detection.merging import large_words, merge_levels
 from pytextdet.detection.runtime import Runtime, open_runtime
-from pytextdet.detection.sizing import levels
+from pytextdet.detection.sizing import closer_scale, levels, resize
 from pytextdet.detection.tiles import run_tiled
 from pytextdet.errors import InputError
 from pytextdet.geometry import Detections
@@ -25,16 +26,16 @@ B = TypeVar("B")
 
 
 class Level(NamedTuple):
-    """The network's output for an image at one size."""
+    """The network's output for an image, or a region of one, at one size."""
 
     maps: np.ndarray  # (C, h, w)
     shrink: np.ndarray  # image pixels per input pixel, in x and y
+    size: tuple[int, int]  # width and height, in image pixels
 
 
 class Prediction(NamedTuple):
-    levels: list[Level]  # finest first
-    width: int  # of the image
-    height: int
+    levels: list[Level]  # of the whole image, finest first
+    closer: dict[Region, Level]  # finer still, where small text may be
 
 
 class Detector:
@@ -85,30 +86,37 @@ class Detector:
 
     def predict(self, image: ImageLike, threads: int | None = None) -> Prediction:
         """The first half of `detect`: read, resize and run the network."""
+        sizing = self.runtime.spec.preprocessing
+
+        def run(resized: np.ndarray, original: np.ndarray) -> Level:
+            maps = run_tiled(self.runtime, resized, threads or self.threads)
+            size = (original.shape[1], original.shape[0])
+            return Level(maps, np.divide(size, resized.shape[1::-1]), size)
+
         pixels = read_image(image)
-        size = pixels.shape[1::-1]
-        outputs = [
-            Level(
-                run_tiled(self.runtime, level, threads or self.threads),
-                np.divide(size, level.shape[1::-1]),
-            )
-            for level in levels(pixels, self.runtime.spec.preprocessing)
-        ]
-        return Prediction(outputs, *size)
+        inputs = levels(pixels, sizing)
+        outputs, closer = [run(resized, pixels) for resized in inputs], {}
+        if scale := closer_scale(pixels.shape[0], pixels.shape[1], sizing):
+            for region in regions_to_revisit(inputs[0], self._words(outputs[0])):
+                left, top, right, bottom = region
+                part = pixels[top:bottom, left:right]
+                closer[region] = run(resize(part, scale), part)
+        return Prediction(outputs, closer)
 
     def decode(self, prediction: Prediction, decoding: Any = None) -> Detections:
         """The second half of `detect`, with the model's thresholds or with `decoding`."""
+        found = self._words(prediction.levels[0], decoding)
+        if prediction.closer:
+            parts = [(r, self._words(level, decoding)) for r, level in prediction.closer.items()]
+            found = merge_levels(whole_words(parts, found.width, found.height), found)
+        for level in prediction.levels[1:]:
+            found = merge_levels(found, large_words(self._words(level, decoding), level.shrink))
+        return found
+
+    def _words(self, level: Level, decoding: Any = None) -> Detections:
         spec = self.runtime.spec
         decode, stride = method_module(spec.method).decode, spec.architecture.map_stride
-        size = (prediction.width, prediction.height)
-
-        def detections(level: Level) -> Detections:
-            outlines, scores = decode(level.maps, stride, decoding or spec.decoding)
-            shapes = (fit_shape(one, self.shape) * (stride * level.shrink) for one in outlines)
-            polygons = [clockwise_from_top_left(keep_inside(shape, size)) for shape in shapes]
-            return Detections(polygons, scores, *size)
-
-        found = detections(prediction.levels[0])
-        for level in prediction.levels[1:]:
-            found = add_large_words(found, detections(level), level.shrink.mean())
-        return found
+        outlines, scores = decode(level.maps, stride, decoding or spec.decoding)
+        shapes = (fit_shape(outline, self.shape) * (stride * level.shrink) for outline in outlines)
+        polygons = [clockwise_from_top_left(keep_inside(shape, level.size)) for shape in shapes]
+        return Detections(polygons, scores, *level.size)

@@ -1,7 +1,7 @@
 """Joins the words found at two levels.
 
 A fine level breaks a large word into pieces or misses it. A coarse level runs small words
-together. So a coarse word is taken only if it is large, and the fine level did not explain it.
+together. So a coarse word is taken only if the fine level did not explain it.
 """
 
 import numpy as np
@@ -9,33 +9,38 @@ import numpy as np
 from pytextdet.geometry import Detections
 from pytextdet.geometry.polygons import thickness
 
-MIN_THICKNESS = 14  # of a coarse word, in pixels of its own level
-EXPLAINED = 0.7  # fine words that cover this much of it, weighted by relative score, stand
-MINOR = 0.25  # a fine word this much thinner than the coarse one is other text, and stays
+_MIN_THICKNESS = 14  # of a large word, in pixels of its own level
+_EXPLAINED = 0.7  # fine words that cover this much of a coarse one, by relative score, stand
+_MINOR = 0.3  # a fine word this much thinner than a coarse one is other text, not a piece of it
+_PARAGRAPH = 0.2  # a coarse word that such text covers this much is a block of it
 
 
-def add_large_words(fine: Detections, coarse: Detections, shrink: float) -> Detections:
-    """`shrink` is the number of image pixels to one pixel of the coarse level."""
-    heights = np.array([thickness(polygon) for polygon in coarse.polygons])
-    large = heights >= MIN_THICKNESS * shrink
-    if not large.any():
-        return fine
-    import shapely  # late: most images have no large words, and start faster without it
+def large_words(found: Detections, shrink: np.ndarray) -> Detections:
+    """The words of a coarse level that were large enough there to be trusted."""
+    return found[_heights(found) >= _MIN_THICKNESS * shrink.mean()]
 
-    coarse, heights = coarse[large], heights[large]
+
+def merge_levels(fine: Detections, coarse: Detections) -> Detections:
+    if not (len(fine) and len(coarse)):
+        return fine if len(fine) else coarse
+    import shapely  # late: most images have words on one level, and start faster without it
+
     small, big = (
         shapely.make_valid(np.array([shapely.polygons(p) for p in found.polygons], object))
         for found in (fine, coarse)
     )
     i, j = shapely.STRtree(small).query(big)
     shared = shapely.area(shapely.intersection(big[i], small[j]))
-    support = np.bincount(i, shared * fine.scores[j], len(big))
-    taken = support < EXPLAINED * shapely.area(big) * coarse.scores
+    minor = _heights(fine[j]) < _MINOR * _heights(coarse)[i]
+    support = shared * fine.scores[j] / np.where(minor, _PARAGRAPH, _EXPLAINED)
+    taken = np.bincount(i, support, len(big)) < shapely.area(big) * coarse.scores
 
-    inside = shared > 0.5 * shapely.area(small[j])
-    pieces = np.array([thickness(fine.polygons[k]) for k in j]) > MINOR * heights[i]
     kept = np.ones(len(fine), bool)
-    kept[j[taken[i] & inside & pieces]] = False
+    kept[j[taken[i] & ~minor & (shared > 0.5 * shapely.area(small[j]))]] = False
     fine, coarse = fine[kept], coarse[taken]
     scores = np.concatenate([fine.scores, coarse.scores])
     return Detections(fine.polygons + coarse.polygons, scores, fine.width, fine.height)
+
+
+def _heights(found: Detections) -> np.ndarray:
+    return np.array([thickness(polygon) for polygon in found.polygons])

@@ -16,6 +16,14 @@ def input_scale(height: int, width: int, preprocessing: Preprocessing) -> float:
     return min(scale, preprocessing.max_short_side / min(height, width))
 
 
+def closer_scale(height: int, width: int, preprocessing: Preprocessing) -> float | None:
+    """The scale of a second look for small text, if the first could lose any."""
+    scale = input_scale(height, width, preprocessing)
+    if preprocessing.levels == 1 or scale > 0.75 * preprocessing.scale:
+        return None
+    return min(scale * LEVEL_STEP, preprocessing.scale)
+
+
 def levels(image: np.ndarray, preprocessing: Preprocessing) -> list[np.ndarray]:
     """The image at its input scale, then at each coarser level that could still hold a word."""
     found = [resize(image, input_scale(image.shape[0], image.shape[1], preprocessing))]

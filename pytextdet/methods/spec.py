@@ -21,7 +21,7 @@ class Preprocessing:
     scale: float = 1.0  # images are resized by this factor,
     max_short_side: int = 1280  # or by less, if their shorter side would exceed this,
     min_pixels: int = 0  # or by up to twice as much, to reach this area
-    levels: int = 1  # each further level shows the image 4 times smaller, to find large text
+    levels: int = 1  # each further one is 4 times smaller; above 1, small text is revisited too
     mean: tuple[float, float, float] = (123.675, 116.28, 103.53)  # of RGB, 0 to 255
     std: tuple[float, float, float] = (58.395, 57.12, 57.375)
 

@@ -72,9 +72,10 @@ def _convert(model: Model) -> bytes:
 def compare(checkpoint: Detector, exported: Detector, image: ImageLike, name: str) -> int:
     """The number of boxes in `image`, once both detectors' maps and boxes are seen to agree."""
     ours, theirs = checkpoint.predict(image), exported.predict(image)
-    problem = f"{name}: the export differs from the checkpoint at {ours.width}x{ours.height}"
+    width, height = ours.levels[0].size
+    problem = f"{name}: the export differs from the checkpoint at {width}x{height}"
     # The maps are compared too, since a young model may give no boxes at all.
-    for (a, _), (b, _) in zip(ours.levels, theirs.levels, strict=True):
+    for (a, *_), (b, *_) in zip(ours.levels, theirs.levels, strict=True):
         if a.shape != b.shape or not np.allclose(a, b, rtol=0, atol=_MAP_TOLERANCE):
             raise InputError(f"{problem}: the score maps are not the same")
     expected, found = checkpoint.decode(ours), exported.decode(theirs)

@@ -16,7 +16,7 @@ from pytextdet.data.images import read_image
 from pytextdet.data.labels import Word
 from pytextdet.data.reading import read_labels
 from pytextdet.detection import tiles
-from pytextdet.detection.merging import add_large_words
+from pytextdet.detection.merging import large_words, merge_levels
 from pytextdet.evaluation.scores import score_words
 from pytextdet.methods.spec import ModelSpec, Preprocessing
 from pytextdet.parallel import ordered_map
@@ -116,8 +116,15 @@ def test_a_word_at_the_edge_stays_inside_and_clockwise(x, y, angle, shape):
     rows, columns = np.nonzero(image[..., 0])
     covered = shapely.contains_xy(shapely.Polygon(polygon).buffer(1), columns + 0.5, rows + 0.5)
     assert covered.mean() > (0.99 if shape == "quad" else 0.88)
-    assert shapely.Polygon(polygon).area < 2.2 * len(rows)
     assert shapely.LinearRing(polygon).is_ccw  # y points down, so this is clockwise on screen
+
+
+@pytest.mark.parametrize("angle", [5, 10, 20, 45])
+def test_a_tilted_word_cut_by_one_edge_keeps_a_tight_quad(angle):
+    word = cv2.boxPoints(((150, 16), (160, 40), angle)).astype(np.int32)
+    image = cv2.fillConvexPoly(bars(200, 300, []), word, (255, 255, 255))
+    (polygon,) = Detector(InkRuntime()).detect(image).polygons
+    assert 1 <= shapely.Polygon(polygon).area / np.count_nonzero(image[..., 0]) < 1.3
 
 
 def test_a_long_image_is_tiled_without_losing_or_splitting_a_word():
@@ -140,12 +147,15 @@ def test_a_coarse_word_replaces_pieces_but_not_whole_words():
         return Detections([corners(*box) for box in boxes], np.full(len(boxes), 0.9), 999, 999)
 
     def merged(fine, coarse):
-        return [tuple(p[[0, 2]].ravel()) for p in add_large_words(fine, coarse, 4).polygons]
+        both = merge_levels(fine, large_words(coarse, np.array([4, 4])))
+        return [tuple(polygon[[0, 2]].ravel()) for polygon in both.polygons]
 
     large, piece, small_print = (0, 0, 600, 160), (10, 10, 120, 150), (300, 140, 360, 152)
     assert merged(found(piece, small_print), found(large)) == [small_print, large]
     two_words = [(0, 0, 290, 160), (310, 0, 600, 160)]
     assert merged(found(*two_words), found(large)) == two_words
+    paragraph = [(0, y, 600, y + 20) for y in range(0, 160, 45)]
+    assert merged(found(*paragraph), found(large)) == paragraph
     assert merged(found(), found(large, (0, 200, 200, 230))) == [large]
 
 
@@ -202,3 +212,28 @@ def test_the_documented_python_example_runs(examples, monkeypatch):
     page = (examples.parent / "docs/detection.md").read_text(encoding="utf-8")
     exec(re.findall(r"```python\n(.*?)```", page, re.DOTALL)[0], scope := {})
     assert (scope["found"].width, len(scope["sure"]) > 0) == (720, True)
+
+
+@pytest.mark.parametrize(
+    ("size", "points", "rows"),
+    [((3840, 2160), 13, 6), ((4000, 4000), 13, 6), ((8000, 8000), 18, 1)],
+)
+def test_small_words_in_a_large_image_are_found(detector, size, points, rows):
+    image, font, truth = Image.new("RGB", size, "white"), ImageFont.load_default(points), []
+    pen = ImageDraw.Draw(image)
+    for row in range(rows):
+        for x, text in ((200, "Pressure"), (size[0] // 2, "VALVE"), (size[0] - 300, "Height")):
+            place = (x, 500 + 60 * row)
+            pen.text(place, text, "black", font)
+            truth.append(Word(corners(*pen.textbbox(place, text, font, stroke_width=2))))
+    assert score_words([(truth, [Word(p) for p in detector.detect(image).polygons])]).f >= 0.95
+
+
+def test_only_doubtful_regions_of_a_large_image_are_revisited():
+    runtime = InkRuntime(levels=3, max_short_side=300)
+    detector, large = Detector(runtime), (100, 100, 700, 180)
+    assert not detector.predict(bars(1200, 2000, [large])).closer
+    small = [(1500, 800, 1530, 808), (1500, 812, 1530, 820)]  # as one blur, when shrunk
+    found = detector.detect(bars(1200, 2000, [large, *small]))
+    np.testing.assert_allclose(found.polygons, [corners(*b) for b in (*small, large)], atol=4.1)
+    assert max(runtime.sizes[-1]) < 600
