@@ -105,12 +105,14 @@ class Detector:
 
     def decode(self, prediction: Prediction, decoding: Any = None) -> Detections:
         """The second half of `detect`, with the model's thresholds or with `decoding`."""
-        found = self._words(prediction.levels[0], decoding)
+        first, *coarser = prediction.levels
+        found = self._words(first, decoding)
         if prediction.closer:
             parts = [(r, self._words(level, decoding)) for r, level in prediction.closer.items()]
-            found = merge_levels(whole_words(parts, found.width, found.height), found)
-        for level in prediction.levels[1:]:
-            found = merge_levels(found, large_words(self._words(level, decoding), level.shrink))
+            found = merge_levels(whole_words(parts, found.width, found.height), found, first.shrink)
+        for level in coarser:
+            large = large_words(self._words(level, decoding), level.shrink)
+            found = merge_levels(found, large, level.shrink)
         return found
 
     def _words(self, level: Level, decoding: Any = None) -> Detections:

@@ -12,15 +12,16 @@ from pytextdet.geometry.polygons import thickness
 _MIN_THICKNESS = 14  # of a large word, in pixels of its own level
 _EXPLAINED = 0.7  # fine words that cover this much of a coarse one, by relative score, stand
 _MINOR = 0.3  # a fine word this much thinner than a coarse one is other text, not a piece of it
-_PARAGRAPH = 0.2  # a coarse word that such text covers this much is a block of it
+_OUTWEIGHED = 0.2  # this much is enough for such text, or against a coarse word that is not large
 
 
 def large_words(found: Detections, shrink: np.ndarray) -> Detections:
     """The words of a coarse level that were large enough there to be trusted."""
-    return found[_heights(found) >= _MIN_THICKNESS * shrink.mean()]
+    return found[_is_large(found, shrink)]
 
 
-def merge_levels(fine: Detections, coarse: Detections) -> Detections:
+def merge_levels(fine: Detections, coarse: Detections, shrink: np.ndarray) -> Detections:
+    """`shrink` is the number of image pixels to one of the coarse level, in x and y."""
     if not (len(fine) and len(coarse)):
         return fine if len(fine) else coarse
     import shapely  # late: most images have words on one level, and start faster without it
@@ -32,7 +33,8 @@ def merge_levels(fine: Detections, coarse: Detections) -> Detections:
     i, j = shapely.STRtree(small).query(big)
     shared = shapely.area(shapely.intersection(big[i], small[j]))
     minor = _heights(fine[j]) < _MINOR * _heights(coarse)[i]
-    support = shared * fine.scores[j] / np.where(minor, _PARAGRAPH, _EXPLAINED)
+    needed = np.where(minor | ~_is_large(coarse, shrink)[i], _OUTWEIGHED, _EXPLAINED)
+    support = shared * fine.scores[j] / needed
     taken = np.bincount(i, support, len(big)) < shapely.area(big) * coarse.scores
 
     kept = np.ones(len(fine), bool)
@@ -40,6 +42,10 @@ def merge_levels(fine: Detections, coarse: Detections) -> Detections:
     fine, coarse = fine[kept], coarse[taken]
     scores = np.concatenate([fine.scores, coarse.scores])
     return Detections(fine.polygons + coarse.polygons, scores, fine.width, fine.height)
+
+
+def _is_large(found: Detections, shrink: np.ndarray) -> np.ndarray:
+    return _heights(found) >= _MIN_THICKNESS * shrink.mean()
 
 
 def _heights(found: Detections) -> np.ndarray:

@@ -147,7 +147,8 @@ def test_a_coarse_word_replaces_pieces_but_not_whole_words():
         return Detections([corners(*box) for box in boxes], np.full(len(boxes), 0.9), 999, 999)
 
     def merged(fine, coarse):
-        both = merge_levels(fine, large_words(coarse, np.array([4, 4])))
+        shrink = np.array([4, 4])
+        both = merge_levels(fine, large_words(coarse, shrink), shrink)
         return [tuple(polygon[[0, 2]].ravel()) for polygon in both.polygons]
 
     large, piece, small_print = (0, 0, 600, 160), (10, 10, 120, 150), (300, 140, 360, 152)
