@@ -38,10 +38,9 @@ def regions_to_revisit(shrunk: np.ndarray, found: Detections) -> list[Region]:
         cv2.fillPoly(signs, [outline], sign)
         cv2.polylines(signs, [outline], True, sign, 2 + int(height / 2))
 
-    cells = np.zeros([-(-side // _CELL) for side in signs.shape], np.uint8)
-    if (points := cv2.findNonZero(signs)) is not None:
-        columns, rows = points.reshape(-1, 2).T // _CELL
-        cells[rows, columns] = 1
+    cells = np.zeros(-(-np.array(signs.shape) // _CELL), np.uint8)
+    rows, columns = np.divmod(np.flatnonzero(signs.view(bool)), signs.shape[1])
+    cells[rows // _CELL, columns // _CELL] = 1
     boxes = _disjoint_boxes(cv2.dilate(cells, np.ones((2 * _REACH + 1,) * 2, np.uint8)))
     limits = (found.width, found.height) * 2
     return [

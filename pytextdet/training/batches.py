@@ -57,7 +57,7 @@ class Batches:
 
     def _aim(self, rng: np.random.Generator) -> tuple[Sample, View, np.ndarray]:
         """An image, its view at some level, and a point of that view for a patch to show."""
-        chosen = rng.choice(len(self.sets), p=self._shares)
+        chosen = int(rng.choice(len(self.sets), p=self._shares))
         samples, chances = self.sets[chosen], self._chances[chosen]
         coarsest = self.recipe.preprocessing.levels - 1
         if chances[-1] and rng.random() < self.recipe.text_patches:
@@ -68,7 +68,7 @@ class Batches:
             level = sum(excess > LEVEL_STEP**finer for finer in range(coarsest))
             view = self._views.get(sample, level)
             return sample, view, view.polygons[word].mean(0)
-        sample = samples[rng.integers(len(samples))]
+        sample = samples[int(rng.integers(len(samples)))]
         view = self._views.get(sample, min(int(rng.random() < _COARSE_BACKGROUND), coarsest))
         row, column = divmod(
             rng.choice(view.texture.size, p=view.texture.ravel()), view.texture.shape[1]

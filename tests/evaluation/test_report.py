@@ -47,7 +47,7 @@ def write(textdet, tmp_path):
 
 
 def search(browser, text):
-    browser.run(
+    browser.evaluate(
         f"byId('search').value = {text!r}; byId('filters').dispatchEvent(new Event('input'))"
     )
 
@@ -65,7 +65,7 @@ def test_the_page(browser, write, pictures):
     ]
     kinds = {"hit": 2, "missed": 1, "false_alarm": 1, "split": 3, "merged": 3}
     assert {kind: len(browser.texts(f"polygon.{kind}")) for kind in kinds} == kinds
-    sizes = browser.run("""Promise.all([...document.querySelectorAll('image')].map(async (node) => {
+    sizes = browser.evaluate("""Promise.all([...document.querySelectorAll('image')].map(async (node) => {
         const picture = Object.assign(new Image(), {src: node.getAttribute('href')});
         await picture.decode();
         return [picture.width, picture.height, +node.getAttribute('width')];
@@ -83,13 +83,13 @@ def test_the_page(browser, write, pictures):
     assert len(browser.texts(".card")) == 4
 
     browser.click(".card")
-    browser.run("document.dispatchEvent(new KeyboardEvent('keydown', {key: 'ArrowRight'}))")
+    browser.evaluate("document.dispatchEvent(new KeyboardEvent('keydown', {key: 'ArrowRight'}))")
     assert browser.texts("dialog[open] #viewer-name") == ["merge.jpg"]
     assert browser.texts("#viewer-words b") == [MARKUP] * 3
     browser.click("#viewer-words button")
     assert len(browser.texts("#viewer polygon.chosen")) == 1
 
-    assert browser.run("document.title") == "found.jsonl on labels.jsonl"
+    assert browser.evaluate("document.title") == "found.jsonl on labels.jsonl"
     assert browser.texts("img") == []
     assert browser.errors() == []
 
@@ -98,7 +98,7 @@ def test_cards_are_built_as_they_are_needed(browser, write):
     browser.open(write({f"{i}.jpg": ([row(0, 60)], []) for i in range(500)}, pictures=False))
     assert "There are no detections to score." in browser.texts("#notes[open] li")
     assert len(browser.texts(".card")) < 50
-    browser.run("while (!byId('more').hidden) byId('more').click()")
+    browser.evaluate("while (!byId('more').hidden) byId('more').click()")
     assert len(set(browser.texts(".card strong"))) == 500
     assert browser.errors() == []
 

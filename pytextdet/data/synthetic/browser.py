@@ -59,11 +59,11 @@ class Browser:
         )
         atexit.register(self.close)
         self._unread, self._calls = b"", 0
-        self._events: set[str] = set()
+        self.events: set[str] = set()  # the names of those since the page was opened
         self._session: dict[str, str] = {}
-        target = self._call("Target.createTarget", url="about:blank")
-        self._session = self._call("Target.attachToTarget", flatten=True, **target)
-        self._call("Page.enable")
+        target = self.call("Target.createTarget", url="about:blank")
+        self._session = self.call("Target.attachToTarget", flatten=True, **target)
+        self.call("Page.enable")
 
     def _failure(self, cause: str) -> InputError:
         return InputError(f"{self._program}: {cause}. Choose kinds other than web to do without it")
@@ -79,10 +79,10 @@ class Browser:
             self._unread += chunk
         text, self._unread = self._unread.split(b"\0", 1)
         message = json.loads(text)
-        self._events.add(message.get("method"))
+        self.events.add(message.get("method"))
         return message
 
-    def _call(self, method: str, **params: Any) -> dict[str, Any]:
+    def call(self, method: str, **params: Any) -> dict[str, Any]:
         assert self._process.stdin
         self._calls += 1
         request = {"id": self._calls, "method": method, "params": params, **self._session}
@@ -101,20 +101,23 @@ class Browser:
         page = self._folder / "page.html"
         page.write_text(html, encoding="utf-8")
         metrics = {"width": side, "height": side, "deviceScaleFactor": zoom, "mobile": False}
-        self._call("Emulation.setDeviceMetricsOverride", **metrics)
-        self._events.clear()
-        self._call("Page.navigate", url=page.as_uri())
-        while "Page.loadEventFired" not in self._events:
+        self.call("Emulation.setDeviceMetricsOverride", **metrics)
+        self.open(page)
+
+    def open(self, page: Path) -> None:
+        self.events.clear()
+        self.call("Page.navigate", url=page.as_uri())
+        while "Page.loadEventFired" not in self.events:
             self._receive()
 
     def evaluate(self, script: str) -> Any:
-        answer = self._call(
+        answer = self.call(
             "Runtime.evaluate", expression=script, returnByValue=True, awaitPromise=True
         )
         return answer["result"].get("value")
 
     def screenshot(self) -> np.ndarray:
-        png = base64.b64decode(self._call("Page.captureScreenshot", optimizeForSpeed=True)["data"])
+        png = base64.b64decode(self.call("Page.captureScreenshot", optimizeForSpeed=True)["data"])
         return np.asarray(cv2.imdecode(np.frombuffer(png, np.uint8), cv2.IMREAD_COLOR_RGB))
 
     def close(self) -> None:
