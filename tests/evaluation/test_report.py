@@ -65,7 +65,8 @@ def test_the_page(browser, write, pictures):
     ]
     kinds = {"hit": 2, "missed": 1, "false_alarm": 1, "split": 3, "merged": 3}
     assert {kind: len(browser.texts(f"polygon.{kind}")) for kind in kinds} == kinds
-    sizes = browser.evaluate("""Promise.all([...document.querySelectorAll('image')].map(async (node) => {
+    sizes = browser.evaluate("""Promise.all(
+      [...document.querySelectorAll('image')].map(async (node) => {
         const picture = Object.assign(new Image(), {src: node.getAttribute('href')});
         await picture.decode();
         return [picture.width, picture.height, +node.getAttribute('width')];
