@@ -24,7 +24,7 @@ _PLAIN = 0.6  # the share of pixels with even surroundings, on a plain page
 def regions_to_revisit(shrunk: np.ndarray, found: Detections) -> list[Region]:
     """Rectangles that do not overlap, given the shrunk RGB image and the words found in it."""
     scale = shrunk.shape[1] / found.width
-    signs = np.zeros(shrunk.shape[:2], np.uint8)
+    signs: np.ndarray = np.zeros(shrunk.shape[:2], np.uint8)
     words = [(np.rint(p * scale).astype(np.int32), thickness(p) * scale) for p in found.polygons]
     if scale < _TRACELESS:
         square = np.ones((3, 3), np.uint8)
@@ -39,7 +39,7 @@ def regions_to_revisit(shrunk: np.ndarray, found: Detections) -> list[Region]:
         cv2.polylines(signs, [outline], True, sign, 2 + int(height / 2))
 
     cells = np.zeros(-(-np.array(signs.shape) // _CELL), np.uint8)
-    rows, columns = np.divmod(np.flatnonzero(signs.view(bool)), signs.shape[1])
+    rows, columns = np.divmod(np.flatnonzero(signs.view(bool)), shrunk.shape[1])
     cells[rows // _CELL, columns // _CELL] = 1
     boxes = _disjoint_boxes(cv2.dilate(cells, np.ones((2 * _REACH + 1,) * 2, np.uint8)))
     limits = (found.width, found.height) * 2
