@@ -8,23 +8,21 @@ import click
 @click.command()
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON line for each model.")
 def models(as_json: bool) -> None:
-    """List the bundled models, with their sizes, training data and scores."""
+    """List the bundled models, with their sizes, training data and IoU scores."""
     from pytextdet.detection.runtime import open_runtime
     from pytextdet.weights import BUNDLED, DEFAULT_MODEL, locate
 
-    for name, stem in BUNDLED.items():
+    for name in BUNDLED:
         spec, size = open_runtime(name).spec, locate(name).stat().st_size
         if as_json:
-            facts = {"name": name, "weights": stem, "method": spec.method, "bytes": size}
+            facts = {"name": name, "method": spec.method, "bytes": size}
             click.echo(json.dumps(facts | spec.about))
             continue
         click.echo(name + " (default)" * (name == DEFAULT_MODEL))
-        rows = {"same as": stem} if stem != name else {}
-        rows["size"] = f"{size / 1e6:.1f} MB"
-        rows["trained on"] = ", ".join(spec.about["data"])
+        rows = {"size": f"{size / 1e6:.1f} MB", "trained on": ", ".join(spec.about["data"])}
         for split, s in spec.about["scores"].items():
             rows[split] = ", ".join(
                 f"{label} {100 * s[label.lower()]:.1f}" for label in ("F", "precision", "recall")
             )
         for label, value in rows.items():
-            click.echo(f"  {label:<14}{value}")
+            click.echo(f"  {label:<16}{value}")

@@ -13,25 +13,19 @@ import click
 
 from pytextdet import weights
 from pytextdet.methods.model import load_model, save_model
-from pytextdet.settings import updated
 from pytextdet.training.export import export
-from pytextdet.training.recipes import parse_assignments
 
 
 @click.command(help=__doc__)
 @click.argument("checkpoint", type=click.Path(exists=True, path_type=Path))
 @click.argument("name", type=click.Choice(weights.BUNDLED))
 @click.option("--score", "datasets", multiple=True, help="A data set to record the test score of.")
-@click.option("--set", "assignments", multiple=True, help="A decoding setting, as KEY=VALUE.")
-def main(
-    checkpoint: Path, name: str, datasets: tuple[str, ...], assignments: tuple[str, ...]
-) -> None:
+def main(checkpoint: Path, name: str, datasets: tuple[str, ...]) -> None:
     model, graph = load_model(checkpoint), weights.locate(name)
-    decoding = updated(model.spec.decoding, parse_assignments(assignments))
 
     def write(scores: dict[str, dict[str, float]]) -> None:
         about = model.spec.about | {"scores": scores}
-        model.spec = replace(model.spec, decoding=decoding, about=about)
+        model.spec = replace(model.spec, about=about)
         save_model(model, weights.locate(name, ".safetensors"))
         export(name, graph)
 

@@ -6,13 +6,13 @@ from pathlib import Path
 from pytextdet.errors import InputError
 
 DEFAULT_MODEL = "tk-lite"
-BUNDLED = {"tk-lite": "tk-lite-icdar15", "tk-lite-icdar15": "tk-lite-icdar15"}  # name: file stem
+BUNDLED = (DEFAULT_MODEL, "tk-lite-icdar15")
 
 
 def locate(model: str | os.PathLike[str], prefer: str = ".onnx") -> Path:
     """The file of a bundled name, with the suffix `prefer`; or a user's own model file."""
     if isinstance(model, str) and model in BUNDLED:
-        return Path(__file__).with_name(BUNDLED[model] + prefer)
+        return Path(__file__).with_name(model + prefer)
     path = Path(model)
     if path.suffix.lower() not in (".onnx", ".safetensors"):
         raise InputError(
