@@ -1,8 +1,8 @@
 """Where a large image, shrunk for the network, may hold text that became too small to find.
 
 Running all of it at full size would make every large photo several times slower. There are two
-cheap signs of such text: words that were only just large enough, and, on a plain page or screen,
-marks that no word accounts for.
+cheap signs of such text: words that were only just large enough, and, on a plain page or screen
+that gave few words, marks that no word accounts for.
 """
 
 import cv2
@@ -17,6 +17,7 @@ _CELL = 16  # pixels of the shrunk image
 _REACH = 3  # cells of context around each sign
 _BARELY = 10.5  # a word this thin, in pixels of the shrunk image, may have lost neighbours
 _TRACELESS = 0.45  # below this scale, small print can vanish without leaving any word
+_LEGIBLE = 20  # with this many words of ample size, a page's other marks are taken for dust
 _MARK = 16  # grey levels between neighbouring pixels
 _PLAIN = 0.6  # the share of pixels with even surroundings, on a plain page
 
@@ -26,7 +27,7 @@ def regions_to_revisit(shrunk: np.ndarray, found: Detections) -> list[Region]:
     scale = shrunk.shape[1] / found.width
     signs: np.ndarray = np.zeros(shrunk.shape[:2], np.uint8)
     words = [(np.rint(p * scale).astype(np.int32), thickness(p) * scale) for p in found.polygons]
-    if scale < _TRACELESS:
+    if scale < _TRACELESS and sum(height >= _BARELY for _, height in words) < _LEGIBLE:
         square = np.ones((3, 3), np.uint8)
         edges = cv2.morphologyEx(
             cv2.cvtColor(shrunk, cv2.COLOR_RGB2GRAY), cv2.MORPH_GRADIENT, square

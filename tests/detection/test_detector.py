@@ -230,6 +230,14 @@ def test_small_words_in_a_large_image_are_found(detector, size, points, rows):
     assert score_words([(truth, [Word(p) for p in detector.detect(image).polygons])]).f >= 0.95
 
 
+def test_dust_on_a_legible_scan_is_not_revisited():
+    words = [
+        (100 + 300 * i, 100 + 120 * j, 340 + 300 * i, 180 + 120 * j) for i, j in np.ndindex(5, 4)
+    ]
+    scan = bars(1200, 2000, [*words, (1800, 1000, 1806, 1006)])
+    assert not Detector(InkRuntime(levels=3, max_short_side=300)).predict(scan).closer
+
+
 def test_only_doubtful_regions_of_a_large_image_are_revisited():
     runtime = InkRuntime(levels=3, max_short_side=300)
     detector, large = Detector(runtime), (100, 100, 700, 180)
