@@ -6,6 +6,7 @@ import numpy as np
 
 from pytextdet.data.sources import Source
 from pytextdet.errors import InputError
+from pytextdet.geometry import Detections
 
 DONT_CARE = "###"  # the transcription that marks a don't-care region in most formats
 
@@ -69,6 +70,12 @@ class LabelSet:
         """Refuse to go on if there are errors, or errors of one kind."""
         if errors := [error for error in self.errors if kind in (None, error.kind)]:
             raise InputError(list_briefly([str(error) for error in errors], "\n"))
+
+
+def words_of(found: Detections) -> list[Word]:
+    """A detector's polygons and scores, in the form that writers and protocols take."""
+    pairs = zip(found.polygons, found.scores.tolist(), strict=True)
+    return [Word(polygon, score=score) for polygon, score in pairs]
 
 
 def list_briefly(items: list[str], separator: str = ", ", limit: int = 10) -> str:

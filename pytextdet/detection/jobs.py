@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from pytextdet.data.drawing import draw_words, save_picture
 from pytextdet.data.images import is_image_name, read_image
-from pytextdet.data.labels import Sample, Word, list_briefly
+from pytextdet.data.labels import Sample, list_briefly, words_of
 from pytextdet.data.naming import OutputNames
 from pytextdet.data.sources import Source, is_archive, list_sources
 from pytextdet.detection.detector import Detector
@@ -68,8 +68,7 @@ def detect_files(
         except InputError as error:
             return Failure(str(image), str(error))
         found = detector.detect(pixels, threads)
-        pairs = zip(found.polygons, found.scores.tolist(), strict=True)
-        words = [Word(polygon, score=score) for polygon, score in pairs]
+        words = words_of(found)
         if draw:
             save_picture(draw_words(pixels, words), pictures[image])
         return Sample(str(image), words, image, upright=True, size=(found.width, found.height))

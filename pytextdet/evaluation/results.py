@@ -9,7 +9,7 @@ import numpy as np
 from tqdm import tqdm
 
 from pytextdet.data.images import read_image
-from pytextdet.data.labels import LabelSet, Sample, Word, list_briefly
+from pytextdet.data.labels import LabelSet, Sample, Word, list_briefly, words_of
 from pytextdet.data.pairing import align, pair_samples
 from pytextdet.data.reading import read_labels
 from pytextdet.errors import InputError
@@ -85,8 +85,7 @@ def detect_results(samples: Sequence[Sample], detector: "Detector") -> ResultSet
         if isinstance(found, InputError):
             done.add_failure(sample, found)
         else:
-            pairs = zip(found.polygons, found.scores.tolist(), strict=True)
-            done.results.append(Result(sample, [Word(points, score=s) for points, s in pairs]))
+            done.results.append(Result(sample, words_of(found)))
     return done
 
 
