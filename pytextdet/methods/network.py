@@ -26,6 +26,12 @@ class Network(nn.Module):
 
     backbone: Backbone
 
+    def open_gates(self) -> None:
+        """Make any blocks between the backbone's layers pass its features on almost unchanged.
+
+        A trained backbone needs this, because random gates would spoil its features.
+        """
+
 
 class LineHead(nn.Module):
     """Predicts the line maps and the direction map. Neither paper has it.

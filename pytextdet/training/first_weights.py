@@ -7,11 +7,9 @@ from pytextdet.methods.backbone import Backbone
 from pytextdet.methods.base import OPTIONAL_BLOCKS
 from pytextdet.methods.blocks import Pyramid
 from pytextdet.methods.model import Model, load_model, locate_checkpoint
-from pytextdet.methods.pixellink.network import GlobalEnhancement, TextAttention
 from pytextdet.methods.spec import ModelSpec
 
 _PARTS_OF_EVERY_METHOD = (Backbone, Pyramid)
-_OPEN_GATE = 4.0  # a logit that lets 98% through
 
 
 def copy_first_weights(init: str, model: Model) -> None:
@@ -25,11 +23,7 @@ def copy_first_weights(init: str, model: Model) -> None:
     for kind in _PARTS_OF_EVERY_METHOD:
         for source, target in zip(_parts(start, kind), _parts(model, kind), strict=False):
             _copy_fitting(source, target)
-    # These blocks lie between the backbone's layers, and at random would spoil its features.
-    for module in model.modules():
-        if isinstance(module, TextAttention | GlobalEnhancement):
-            nn.init.zeros_(module.gate.get_parameter("weight"))
-            nn.init.constant_(module.gate.get_parameter("bias"), _OPEN_GATE)
+    model.network.open_gates()
 
 
 def _parts(model: Model, kind: type[nn.Module]) -> list[nn.Module]:

@@ -17,6 +17,7 @@ from pytextdet.methods.network import LineHead, Logits, Network
 from pytextdet.methods.pixellink.settings import NEIGHBOURS, Architecture
 
 _MAPS = 1 + len(NEIGHBOURS)
+_OPEN_GATE = 4.0  # a logit that lets 98% through
 
 
 class TextAttention(nn.Module):
@@ -39,17 +40,9 @@ class TextAttention(nn.Module):
         g = self.g(x)
         return x * torch.sigmoid(self.activation(g)), self.text(g)
 
-    @property
-    def gate(self) -> nn.Module:
-        return self.activation
-
 
 class GlobalEnhancement(ChannelGate):
     """The GEB of Sec. 2.3: squeeze by Eq. (1), excite and scale. Keeps (B, C, H, W)."""
-
-    @property
-    def gate(self) -> nn.Module:
-        return self.mlp[-1]
 
 
 class LogitSum(nn.Module):
@@ -138,6 +131,13 @@ class PixelLink(Network):
                     nn.init.xavier_uniform_(layer.weight)
                     if layer.bias is not None:
                         nn.init.zeros_(layer.bias)
+
+    def open_gates(self) -> None:
+        attention = [m.activation for m in self.modules() if isinstance(m, TextAttention)]
+        enhancements = [m.mlp[-1] for m in self.modules() if isinstance(m, GlobalEnhancement)]
+        for gate in (*attention, *enhancements):
+            nn.init.zeros_(gate.get_parameter("weight"))
+            nn.init.constant_(gate.get_parameter("bias"), _OPEN_GATE)
 
     def forward(self, images: Tensor) -> Logits:
         x, guide = _run(self.first_layers, images), None
