@@ -141,9 +141,9 @@ def film():
         Path(path).parent.mkdir(parents=True, exist_ok=True)
         with av.open(str(path), "w", options=options) as file:
             file.metadata["title"] = "SECRET"
-            video = file.add_stream(codec, 25)
-            video.width, video.height = images[0].size
-            video.pix_fmt = "yuv444p" if video.width % 2 else "yuv420p"
+            width, height = images[0].size
+            video = file.add_stream(codec, 25, width=width, height=height)
+            video.codec_context.pix_fmt = "yuv444p" if width % 2 else "yuv420p"
             video.metadata["handler_name"] = video.metadata["title"] = "SECRET"
             if times:
                 video.time_base = video.codec_context.time_base = Fraction(1, 1000)

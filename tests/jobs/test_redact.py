@@ -159,8 +159,7 @@ def test_a_video_keeps_its_sound_and_timing(redact, film, sign, name, codec, sou
 def test_an_mpeg_whose_frames_repeat_a_time_keeps_them_all(redact):
     """With B-frames, as on a DVD, the demuxer has to guess some frames' times."""
     with av.open("a.mpg", "w", "vob") as file:
-        stream = file.add_stream("mpeg2video", 25, {"bf": "2", "g": "6"})
-        stream.width, stream.height = 96, 64
+        stream = file.add_stream("mpeg2video", 25, {"bf": "2", "g": "6"}, width=96, height=64)
         for index in range(30):
             frame = av.VideoFrame.from_ndarray(np.full((64, 96, 3), 40 + 6 * index, np.uint8))
             frame.pts = index

@@ -182,3 +182,13 @@ def test_to_dict_is_the_json_line(detect, tiny_model, sign):
     sign(path="a.png")
     content = Detector(tiny_model, threads=1).detect(Image.open("a.png")).to_dict()
     assert [{"image": "a.png", **json.loads(json.dumps(content))}] == detect("a.png").rows
+
+
+@pytest.mark.parametrize("name", ["a.mp4", "a.mkv", "a.avi"])
+def test_a_title_that_is_not_utf8_does_not_stop_a_video(detect, redact, film, counting, name):
+    path = film(name, counting(5))
+    assert b"SECRET" in path.read_bytes()
+    path.write_bytes(path.read_bytes().replace(b"SECRET", "Décors".encode("cp1252")))
+    assert summary(detect(name).rows) == [(n, n / 25, n % 4) for n in range(5)]
+    redact(name)
+    assert len(list(read_pages(Path("out", name)))) == 5
