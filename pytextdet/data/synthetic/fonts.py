@@ -51,7 +51,8 @@ _SPECIAL = {
     "|because we|caveat|reenie|kalam|purisa|navilu|yusei|ktav",
     "brush": _BRUSH,
     "display": f"{_BRUSH}|zcool|smiley|black han|gugi|headline|reggae|rocknroll|teko|baloo|khand"
-    "|lalezar|lemonada|bangers|alfa slab|bebas|lobster|leckerli|spartan|poster|title",
+    "|lalezar|lemonada|bangers|alfa slab|bebas|lobster|leckerli|spartan|poster|title"
+    "|yatra|rozha|modak|palanquin|amita|do hyeon|jua|gasoek|bagel|galada|akaya|kanit|rakkas",
     "black-letter": "fraktur|blankenburg|gamaliel",
     "newsprint": "times|roman|serif|old standard|c059|p052|garamond|caladea",
 }

@@ -22,6 +22,8 @@ _SHOP_SCRIPTS = {
     "chinese": 5,
     "kannada": 2.5,
     "japanese": 2,
+    "bengali": 1.5,
+    "tamil": 0.5,
     "thai": 1,
     "arabic": 1,
     "latin": 2,
